@@ -1,0 +1,1 @@
+"""Test variable- and function-selection methods on simulations with a known truth."""

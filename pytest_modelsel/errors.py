@@ -1,0 +1,59 @@
+"""The errors that the package raises. Each states a cause and a remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ModelselError(Exception):
+    """The base of every error here; prints as its cause, then its remedy."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.remedy}"
+
+
+class InputError(ModelselError, ValueError):
+    """An argument, an option or a data set that cannot be used."""
+
+
+class DesignError(InputError):
+    """A design that cannot be simulated as it was described."""
+
+
+class ClaimError(InputError, TypeError):
+    """A claim or a measure that cannot be judged as it was written."""
+
+
+class FitError(ModelselError):
+    """What the method returned cannot be read, or cannot answer a measure."""
+
+
+class MethodError(ModelselError):
+    """The method under test raised, or predicted something that is not a number."""
+
+
+class WorkerError(ModelselError):
+    """A worker process died."""
+
+
+class BaselineError(ModelselError):
+    """A saved baseline is missing, damaged, or belongs to another study."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Join names for a message, cutting a long list short."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def choose_from(wrong: object, choices: Iterable[object]) -> str:
+    """The remedy for an unknown name: the nearest choice, and the list of them."""
+    texts = [str(choice) for choice in choices]
+    nearest = difflib.get_close_matches(str(wrong), texts, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Choose from: {listing(texts, most=20)}."
