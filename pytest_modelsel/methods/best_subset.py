@@ -1,0 +1,136 @@
+"""Best subset regression, and its error by size under cross-validation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_modelsel.errors import InputError
+from pytest_modelsel.methods.base import LinearSelector
+from pytest_modelsel.methods.branch_and_bound import best_subsets
+from pytest_modelsel.methods.columns import Floats, Mask, full_rank
+from pytest_modelsel.methods.folds import pool_errors, splits
+from pytest_modelsel.methods.inputs import Sample, read_sample, require_choice, require_count
+from pytest_modelsel.methods.least_squares import LeastSquares
+from pytest_modelsel.methods.scoring import Equation, cost_per_df
+
+
+class BestSubset(LinearSelector):
+    """Find the best least-squares model of every size, and choose among them.
+
+    Parameters
+    ----------
+    criterion : {"bic", "aic", "cp", "adjr2", "cv"}
+        "cv" takes the size with the least out-of-sample error in `size_curve`.
+    size : int or None
+        Take the model of this many columns, forced ones included, whatever the criterion.
+    cv : int, scikit-learn splitter or list of (train, test) rows
+        The splits for "cv". With k folds, row i is in fold i mod k.
+    forced : names or positions
+        Columns that are in every model.
+
+    Attributes
+    ----------
+    selected_, coef_, intercept_, path_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> BestSubset().fit(X, y).selected_
+    ['sex', 'bmi', 'bp', 's3', 's5']
+    """
+
+    def __init__(
+        self, criterion: str = "bic", size: int | None = None, *, cv: Any = 10, forced: Any = ()
+    ) -> None:
+        self.criterion = criterion
+        self.size = size
+        self.cv = cv
+        self.forced = forced
+
+    @property
+    def path_(self) -> pd.DataFrame:
+        """The best model of each size, rising: `size`, `terms` and `rss`."""
+        self._require_fitted()
+        terms = [tuple(self._names[j] for j in np.flatnonzero(row)) for row in self._subsets]
+        return pd.DataFrame({"size": self._subsets.sum(axis=1), "terms": terms, "rss": self._rss})
+
+    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+        require_choice("criterion", self.criterion, ("bic", "aic", "cp", "adjr2", "cv"))
+        smallest = int(sample.forced.sum())
+        if self.size is not None:
+            require_count("size", self.size, smallest, len(sample.names))
+        scorer = LeastSquares(sample.y)
+        subsets, rss = best_subsets(scorer, full_rank(sample.columns, sample.names), sample.forced)
+        if self.size is None:
+            kept = subsets[self._scores(sample, scorer, rss, subsets.sum(axis=1)).argmin()]
+        else:
+            kept = subsets[self.size - smallest]
+        self._names, self._subsets, self._rss = sample.names, subsets, rss * scorer.length**2
+        return kept, scorer.estimate(sample.columns[kept], sample.named(kept))
+
+    def _scores(self, sample: Sample, scorer: LeastSquares, rss: Floats, sizes: Floats) -> Floats:
+        """The criterion of each size, up to a rising transformation. The least is the best."""
+        n, rss = sample.n, np.maximum(rss, scorer.floor)
+        if self.criterion == "cv":
+            perfect = scorer.floor * scorer.length**2 / n
+            return np.maximum(_errors_by_size(sample, self.cv)[1], perfect)
+        if self.criterion == "adjr2":
+            return rss / (n - 1 - sizes)
+        if self.criterion == "cp":
+            return np.asarray(rss / rss[-1] * (n - 1 - sizes[-1]) + 2 * sizes)
+        return n * np.log(rss) + cost_per_df(self.criterion, n) * sizes
+
+
+def size_curve(X: Any, y: Any, cv: Any = 10, *, forced: Any = ()) -> pd.DataFrame:
+    """The error of the best subset of each size, on the rows that chose it and on the others.
+
+    The search is repeated in every training set.
+
+    Parameters
+    ----------
+    X, y : arrays, or a DataFrame and a Series
+    cv : int, scikit-learn splitter or list of (train, test) rows
+        With k folds, row i is in fold i mod k.
+    forced : names or positions
+        Columns that are in every model.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `size`, with the mean squared errors `in_sample` and `out_of_sample`, and
+        `se`, the standard error of the latter between splits (NaN if there is only one).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> curve = size_curve(X, y, cv=5)
+    >>> curve["in_sample"].is_monotonic_decreasing, curve["out_of_sample"].is_monotonic_decreasing
+    (True, False)
+    """
+    sample = read_sample(X, y, "gaussian", forced)
+    full_rank(sample.columns, sample.names)
+    inside, outside, se = _errors_by_size(sample, cv)
+    sizes = np.arange(sample.forced.sum(), len(sample.names) + 1)
+    return pd.DataFrame({"size": sizes, "in_sample": inside, "out_of_sample": outside, "se": se})
+
+
+def _errors_by_size(sample: Sample, cv: Any) -> tuple[Floats, Floats, Floats]:
+    pairs = splits(cv, sample)
+    inside, outside = [], []
+    for number, (train, test) in enumerate(pairs):
+        columns, scorer = sample.columns.take(train, axis=1), LeastSquares(sample.y[train])
+        try:
+            standardised = full_rank(columns, sample.names)
+        except InputError as error:
+            cause = f"In the training rows of split {number}: {error.cause}"
+            raise InputError(cause, error.remedy) from None
+        subsets, rss = best_subsets(scorer, standardised, sample.forced)
+        held_out = sample.columns[:, test]
+        predictions = [scorer.estimate(columns[kept], ())(held_out[kept]) for kept in subsets]
+        inside.append(rss * scorer.length**2 / len(train))
+        outside.append(((np.array(predictions) - sample.y[test]) ** 2).mean(axis=1))
+    in_sample, _ = pool_errors(inside, [len(train) for train, _ in pairs])
+    return in_sample, *pool_errors(outside, [len(test) for _, test in pairs])

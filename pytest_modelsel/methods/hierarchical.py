@@ -1,0 +1,103 @@
+"""Hierarchical regression: blocks of columns, entered in a given order."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_modelsel.errors import InputError, listing
+from pytest_modelsel.methods.base import LinearSelector
+from pytest_modelsel.methods.columns import Mask, full_rank
+from pytest_modelsel.methods.inputs import Sample, read_terms, require_level
+from pytest_modelsel.methods.least_squares import LeastSquares
+from pytest_modelsel.methods.scoring import Equation
+
+
+class Hierarchical(LinearSelector):
+    """Enter blocks of columns in order, and keep those that raise R^2 significantly.
+
+    Each block has a partial F test against the model of all the earlier blocks, kept or not.
+
+    Parameters
+    ----------
+    blocks : list of lists of names or positions, or a dict of such lists
+        A column that is in no block, and not forced, is left out.
+    alpha : float
+        A block is kept if p < alpha.
+    forced : names or positions
+        Columns that enter before the first block, untested.
+
+    Attributes
+    ----------
+    selected_, coef_, intercept_, table_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = Hierarchical([["bmi", "bp"], ["age"], ["s5"]]).fit(X, y)
+    >>> model.selected_
+    ['bmi', 'bp', 's5']
+    """
+
+    def __init__(self, blocks: Any, alpha: float = 0.05, *, forced: Any = ()) -> None:
+        self.blocks = blocks
+        self.alpha = alpha
+        self.forced = forced
+
+    @property
+    def table_(self) -> pd.DataFrame:
+        """For each block: `terms`, `F`, `df1`, `df2`, `p`, `r2`, `r2_change` and `kept`."""
+        self._require_fitted()
+        columns = ["terms", "F", "df1", "df2", "p", "r2", "r2_change", "kept"]
+        return pd.DataFrame(list(self._tests.values()), index=list(self._tests), columns=columns)
+
+    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+        require_level("alpha", self.alpha)
+        blocks = self._read_blocks(sample)
+        used = np.logical_or.reduce([sample.forced, *blocks.values()])
+        columns = full_rank(sample.columns[used], sample.named(used))
+        scorer = LeastSquares(sample.y)
+
+        def unexplained(model: Mask) -> float:
+            return max(scorer.regress(columns[model[used]])[2], scorer.floor)
+
+        entered, kept = sample.forced.copy(), sample.forced.copy()
+        before = unexplained(entered)
+        self._tests = {}
+        for label, block in blocks.items():
+            entered |= block
+            after = min(unexplained(entered), before)
+            test = (sample.n * np.log(before / after), block.sum(), sample.n - 1 - entered.sum())
+            f, p = scorer.f_statistic(*test), scorer.pvalue(*test)
+            r2 = 1 - after if scorer.length else 0.0
+            terms, keep = tuple(sample.named(block)), p < self.alpha
+            self._tests[label] = (terms, f, *test[1:], p, r2, before - after, keep)
+            kept |= block & keep
+            before = after
+        return kept, scorer.estimate(sample.columns[kept], sample.named(kept))
+
+    def _read_blocks(self, sample: Sample) -> dict[Any, Mask]:
+        """The blocks by label, without their forced columns."""
+        if isinstance(self.blocks, str) or not isinstance(self.blocks, Iterable):
+            raise InputError(
+                f"blocks={self.blocks!r} is not a list of blocks.",
+                "Write it as [['age', 'sex'], ['dose']].",
+            )
+        given = self.blocks if isinstance(self.blocks, Mapping) else dict(enumerate(self.blocks))
+        blocks, seen = {}, np.zeros_like(sample.forced)
+        for label, terms in given.items():
+            block = read_terms("blocks", terms, sample.names)
+            if not block.any():
+                raise InputError(f"Block {label!r} is empty.", "Remove it.")
+            if repeated := sample.named(block & seen):
+                raise InputError(
+                    f"Column {listing(repeated)} is in two blocks.", "List each column once."
+                )
+            seen |= block
+            if (free := block & ~sample.forced).any():
+                blocks[label] = free
+        if not seen.any():
+            raise InputError("blocks is empty.", "Give at least one block of columns.")
+        return blocks

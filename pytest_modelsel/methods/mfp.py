@@ -1,0 +1,159 @@
+"""Multivariable fractional polynomials."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from pytest_modelsel.errors import InputError
+from pytest_modelsel.methods.closed_test import Candidates, CurveSelector, Form
+from pytest_modelsel.methods.columns import Floats
+from pytest_modelsel.methods.inputs import require_choice
+
+POWERS = (-2, -1, -0.5, 0, 0.5, 1, 2, 3)
+CANDIDATES: list[tuple[float, ...]] = [
+    (1,),
+    *((p,) for p in POWERS if p != 1),
+    *combinations_with_replacement(POWERS, 2),
+]
+FORMS = (Form(1, 0, 1), Form(2, 1, 8), Form(4, 8, 44))
+# Rows of the pool: the eight powers, then each of them times the logarithm.
+SETS = np.array(
+    [
+        (POWERS.index(p[0]), POWERS.index(p[-1]) + len(POWERS) * (p.count(p[0]) - 1))
+        for p in CANDIDATES
+    ]
+)
+
+
+@dataclass(frozen=True)
+class FractionalPolynomial:
+    """Powers of x - low + start, where 0 is the logarithm and a repeat multiplies by it."""
+
+    name: Hashable
+    powers: tuple[float, ...]
+    low: float
+    high: float
+    start: float  # the shifted value of `low`
+    held: bool  # constant outside the training range
+
+    def shifted(self, x: Floats) -> Floats:
+        return x if self.low == self.start else x - self.low + self.start
+
+    def columns(self, x: Floats) -> Floats:
+        z = self.shifted(np.clip(x, self.low, self.high) if self.held else x)
+        with np.errstate(all="ignore"):
+            columns = np.array([z**p if p else np.log(z) for p in self.powers])
+            if len(set(self.powers)) < len(self.powers):
+                columns[1] *= np.log(z)
+        if not np.isfinite(columns).all() or (min(self.powers) < 0 and (z < 0).any()):
+            raise InputError(
+                f"The powers {self.powers} of {self.name} are undefined at {x.min():g}: "
+                f"it must stay above {self.low - self.start:g}.",
+                "Use extrapolation='constant'.",
+            )
+        return columns
+
+    def terms(self) -> Sequence[Hashable]:
+        shift = self.start - self.low
+        inner = f"{self.name} + {shift:.10g}" if shift else str(self.name)
+        base, log = f"({inner})" if shift else inner, f"log({inner})"
+        terms = [log if p == 0 else base if p == 1 else f"{base}^{p:g}" for p in self.powers]
+        if len(set(self.powers)) < len(self.powers):
+            terms[1] += f" * {log}"
+        return terms
+
+
+def _pool(z: Floats) -> Floats:
+    # Products and roots are several times faster than general powers.
+    root, log, square = np.sqrt(z), np.log(z), z * z
+    powers = np.array([1 / square, 1 / z, 1 / root, log, root, z, square, square * z])
+    return np.concatenate([powers, powers * log])
+
+
+class MFP(CurveSelector):
+    """Select variables, and a fractional polynomial of up to two powers for each.
+
+    Parameters
+    ----------
+    select, alpha : float
+        The levels at which a variable is kept, and at which its function may be more complex.
+    criterion : {"pvalue", "aic", "bic"}
+        The last two replace the tests, and ignore the levels.
+    ftest : bool
+        Use F tests instead of chi-square tests; Gaussian only.
+    extrapolation : {"constant", "continue"}
+        What a nonlinear term does outside the training range.
+    family : {"gaussian", "binomial", "poisson", "cox"}
+    forced : names or positions
+        Variables that are never dropped. Their functions are still selected.
+
+    Attributes
+    ----------
+    selected_, powers_, converged_
+
+    References
+    ----------
+    The rules are those of the R package mfp2, version 1.0.1.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.uniform(0.1, 5, (300, 3)), columns=["dose", "age", "noise"])
+    >>> y = np.log(X["dose"]) + X["age"] + rng.normal(0, 0.2, 300)
+    >>> MFP().fit(X, y).powers_
+    {'dose': (0,), 'age': (1,)}
+    """
+
+    def __init__(
+        self,
+        select: float = 0.05,
+        alpha: float = 0.05,
+        criterion: str = "pvalue",
+        ftest: bool = False,
+        extrapolation: str = "constant",
+        *,
+        family: str = "gaussian",
+        forced: Any = (),
+    ) -> None:
+        self.select = select
+        self.alpha = alpha
+        self.criterion = criterion
+        self.ftest = ftest
+        self.extrapolation = extrapolation
+        self.family = family
+        self.forced = forced
+
+    @property
+    def powers_(self) -> dict[Hashable, tuple[float, ...]]:
+        """The powers of each selected variable: (1,) is linear, and 0 is the logarithm."""
+        self._require_fitted()
+        return {
+            name: curve.powers if isinstance(curve, FractionalPolynomial) else (1,)
+            for name, curve in zip(self.selected_, self._curves, strict=True)
+        }
+
+    def _check_options(self) -> None:
+        super()._check_options()
+        require_choice("extrapolation", self.extrapolation, ("constant", "continue"))
+
+    def _candidates(self, name: Hashable, x: Floats, distinct: Floats, few: bool) -> Candidates:
+        low, high = float(distinct[0]), float(distinct[-1])
+        start = low if low > 0 else float((distinct[1:] - distinct[:-1]).min())
+        if high - low < 1e-5 * start or start < 1e-40 or high - low > 1e40:
+            raise InputError(
+                f"Column {name} runs from {low:.12g} to {high:.12g}, "
+                "where its powers cannot be told apart in double precision.",
+                "Subtract a constant from it, or rescale it.",
+            )
+        line = FractionalPolynomial(name, (1,), low, high, start, self.extrapolation == "constant")
+        forms = FORMS[:2] if few else FORMS
+        return Candidates(
+            _pool(line.shifted(x)),
+            SETS[: forms[-1].stop],
+            forms,
+            lambda choice: replace(line, powers=CANDIDATES[choice]),
+        )

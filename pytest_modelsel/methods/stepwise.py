@@ -1,0 +1,196 @@
+"""Forward, backward and hybrid stepwise selection."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pytest_modelsel.errors import InputError
+from pytest_modelsel.methods.base import LinearSelector, scorer_for
+from pytest_modelsel.methods.columns import (
+    Floats,
+    Mask,
+    full_rank,
+    require_rows,
+    require_varying,
+    standardise,
+)
+from pytest_modelsel.methods.inputs import Sample, require_choice, require_level
+from pytest_modelsel.methods.likelihood import Likelihood
+from pytest_modelsel.methods.scoring import Equation, Scorer, cost_per_df
+
+ADD, REMOVE = "add", "remove"
+
+
+class Move(NamedTuple):
+    """The addition or removal of one column."""
+
+    action: str
+    column: int
+    change: float
+    p: float
+
+
+@dataclass
+class Walk:
+    """A model that changes by one column at a time."""
+
+    scorer: Scorer
+    columns: Floats
+    forced: Mask
+    included: Mask
+    moves: list[Move] = field(default_factory=list)
+
+    def best(self, action: str) -> Move | None:
+        """The strongest column to add, or the weakest to remove; None if there is none."""
+        movable = ~self.included if action == ADD else self.included & ~self.forced
+        candidates = movable.nonzero()[0]
+        if not candidates.size:
+            return None
+        base = self.columns[self.included]
+        size, n = len(base) + (action == ADD), base.shape[1]
+        require_rows(n, size)
+        if action == ADD:
+            changes = self.scorer.gains(base, self.columns[candidates])
+            j = changes.argmax()
+        else:
+            changes = self.scorer.losses(base)[movable[self.included]]
+            j = changes.argmin()
+        change = float(changes[j])
+        return Move(action, int(candidates[j]), change, self.scorer.pvalue(change, 1, n - 1 - size))
+
+    def make(self, move: Move) -> None:
+        self.included[move.column] = move.action == ADD
+        self.moves.append(move)
+
+
+def walk_by_criterion(walk: Walk, actions: list[str], cost: float) -> None:
+    """Make the move that lowers the criterion most, until none does."""
+
+    def improvement(move: Move) -> float:
+        return move.change - cost if move.action == ADD else cost - move.change
+
+    while True:
+        move = max(filter(None, map(walk.best, actions)), key=improvement, default=None)
+        # The margin keeps rounding from undoing and redoing one move for ever.
+        if move is None or improvement(move) < 1e-7:
+            return
+        walk.make(move)
+
+
+def walk_by_pvalue(walk: Walk, actions: list[str], p_enter: float, p_remove: float) -> None:
+    """Make two moves of the first kind, then rounds of each kind in turn until a round fails."""
+
+    def attempt(action: str) -> bool:
+        move = walk.best(action)
+        if move is None or not (move.p < p_enter if action == ADD else move.p >= p_remove):
+            return False
+        walk.make(move)
+        return True
+
+    if not (attempt(actions[0]) and attempt(actions[0])):
+        return
+    seen = set()
+    while sum(attempt(action) for action in reversed(actions)):
+        if walk.included.tobytes() in seen:
+            raise InputError(
+                "The search adds and removes the same columns for ever.",
+                "Leave a wider gap between p_enter and p_remove.",
+            )
+        seen.add(walk.included.tobytes())
+
+
+class Stepwise(LinearSelector):
+    """Add or remove one column at a time.
+
+    Parameters
+    ----------
+    direction : {"backward", "forward"}
+        Start from all the columns and remove, or from the forced ones and add.
+    hybrid : bool
+        Allow moves in the other direction too.
+    criterion : {"aic", "bic", "pvalue"}
+        The p-values are Wald tests, which in least squares are partial F tests.
+    p_enter, p_remove : float
+        With "pvalue", a column enters if p < p_enter and leaves if p >= p_remove.
+    family : {"gaussian", "binomial", "poisson", "cox"}
+    forced : names or positions
+        Columns that are in every model.
+
+    Attributes
+    ----------
+    selected_, coef_, intercept_, steps_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> Stepwise("forward", criterion="pvalue").fit(X, y).steps_["term"].tolist()
+    ['bmi', 's5', 'bp', 's1', 'sex', 's2']
+    """
+
+    def __init__(
+        self,
+        direction: str = "backward",
+        hybrid: bool = False,
+        criterion: str = "aic",
+        p_enter: float = 0.05,
+        p_remove: float = 0.10,
+        *,
+        family: str = "gaussian",
+        forced: Any = (),
+    ) -> None:
+        self.direction = direction
+        self.hybrid = hybrid
+        self.criterion = criterion
+        self.p_enter = p_enter
+        self.p_remove = p_remove
+        self.family = family
+        self.forced = forced
+
+    @property
+    def steps_(self) -> pd.DataFrame:
+        """The moves in order: `action` ("add" or "remove"), `term` and its `p` at the time."""
+        self._require_fitted()
+        return pd.DataFrame(self._steps, columns=["action", "term", "p"])
+
+    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+        self._check_options()
+        by_pvalue, backward = self.criterion == "pvalue", self.direction == "backward"
+        scorer = scorer_for(self.family, sample.y, wald=by_pvalue)
+        start = np.ones_like(sample.forced) if backward else sample.forced.copy()
+        walk = Walk(scorer, self._candidates(sample), sample.forced, start)
+        actions = ([REMOVE, ADD] if backward else [ADD, REMOVE])[: 1 + bool(self.hybrid)]
+        if by_pvalue:
+            if isinstance(scorer, Likelihood) and len(start) < sample.n - 1:
+                # A Wald test takes an infinite coefficient for a useless one.
+                scorer.require_finite(walk.columns, sample.names)
+            walk_by_pvalue(walk, actions, self.p_enter, self.p_remove)
+        else:
+            walk_by_criterion(walk, actions, cost_per_df(self.criterion, scorer.observations))
+        equation = scorer.estimate(sample.columns[walk.included], sample.named(walk.included))
+        self._steps = [(move.action, sample.names[move.column], move.p) for move in walk.moves]
+        return walk.included, equation
+
+    def _candidates(self, sample: Sample) -> Floats:
+        if self.direction == "backward" or len(sample.names) < sample.n - 1:
+            return full_rank(sample.columns, sample.names)
+        # A forward search never needs all the columns in one model.
+        full_rank(sample.columns[sample.forced], sample.named(sample.forced))
+        standardised = standardise(sample.columns)
+        require_varying(standardised, sample.names)
+        return standardised.columns
+
+    def _check_options(self) -> None:
+        require_choice("direction", self.direction, ("backward", "forward"))
+        require_choice("hybrid", self.hybrid, (False, True))
+        require_choice("criterion", self.criterion, ("aic", "bic", "pvalue"))
+        require_level("p_enter", self.p_enter)
+        require_level("p_remove", self.p_remove)
+        if self.hybrid and self.criterion == "pvalue" and self.p_enter >= self.p_remove:
+            raise InputError(
+                f"With p_enter={self.p_enter} and p_remove={self.p_remove}, a column could enter "
+                "and leave for ever.",
+                "Make p_enter smaller than p_remove.",
+            )
