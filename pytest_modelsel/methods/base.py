@@ -47,7 +47,7 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self._labels = sample.names if isinstance(X, pd.DataFrame) else None
         self.selected_: list[Hashable] = sample.named(self._support)
         self.n_features_in_ = len(sample.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self._labels and all(isinstance(name, str) for name in self._labels):
             self.feature_names_in_ = np.array(self._labels, dtype=object)
         return self
@@ -61,7 +61,7 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                     f"X lacks the column {listing(missing)}.",
                     "Pass the columns that fit was given.",
                 )
-            X = X.iloc[:, X.columns.get_indexer_for(self._labels)]
+            X = X.take(X.columns.get_indexer_for(pd.Index(self._labels)), axis=1)
         columns, _ = read_columns(X)
         if len(columns) != self.n_features_in_:
             raise InputError(

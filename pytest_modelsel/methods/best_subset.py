@@ -80,7 +80,7 @@ class BestSubset(LinearSelector):
             return rss / (n - 1 - sizes)
         if self.criterion == "cp":
             return np.asarray(rss / rss[-1] * (n - 1 - sizes[-1]) + 2 * sizes)
-        return n * np.log(rss) + cost_per_df(self.criterion, n) * sizes
+        return np.asarray(n * np.log(rss) + cost_per_df(self.criterion, n) * sizes)
 
 
 def size_curve(X: Any, y: Any, cv: Any = 10, *, forced: Any = ()) -> pd.DataFrame:

@@ -5,6 +5,7 @@ agree with its decisions, and holds the fit of the largest of them, which bounds
 batches of nodes are bounded and split at once, along the last axis of each array.
 """
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ from pytest_modelsel.methods.least_squares import LeastSquares
 MOST_COLUMNS = 50
 BATCH = 150_000  # numbers in one batch; the stack holds two batches at most for each column
 FEW = 100  # nodes that are cheaper to split than to bound
+SAMPLE = 500  # nodes of each level in a forecast
+MANY = 3_000  # coefficients in a batch that repay the second bound
+MOST_NODES = 200_000_000  # about two minutes
 
 
 class Nodes(NamedTuple):
@@ -38,6 +42,87 @@ class Best(NamedTuple):
     dropped: NDArray[np.int64]
 
 
+@dataclass
+class Search:
+    """Improves `best` in place, until nothing beats it by more than `floor`."""
+
+    root: Nodes
+    best: Best
+    floor: float
+    ceilings: dict[int, Floats] = field(default_factory=dict)
+
+    def run(self) -> None:
+        if 2 ** len(self.root.swept) > MOST_NODES:
+            self._require_affordable(self._forecast())
+        stack, visited = [self.root], 0
+        while stack:
+            nodes = stack.pop()
+            if len(nodes.swept) == 1:
+                self._record(nodes)
+                continue
+            nodes = _split(nodes)
+            visited += len(nodes.counts)
+            self._require_affordable(visited)
+            if len(nodes.counts) <= FEW or len(nodes.swept) == 1:
+                stack.append(nodes)
+                continue
+            alive = self._promising(nodes)
+            size = max(FEW, BATCH // len(nodes.swept) ** 2)
+            stack.extend(nodes.take(alive[i : i + size]) for i in range(0, len(alive), size)[::-1])
+
+    def _forecast(self) -> float:
+        """The number of nodes, from an even sample of each level. It errs on the high side."""
+        nodes, weight, total = self.root, 1.0, 0.0
+        while len(nodes.swept) > 2:
+            nodes = _split(nodes)
+            total += weight * len(nodes.counts)
+            alive = self._promising(nodes)
+            if len(alive) > SAMPLE:
+                weight *= len(alive) / SAMPLE
+                alive = alive[np.arange(SAMPLE) * len(alive) // SAMPLE]
+            nodes = nodes.take(alive)
+        return total
+
+    def _require_affordable(self, count: float) -> None:
+        if count > MOST_NODES:
+            raise InputError(
+                f"So many subsets of these {len(self.root.swept) - 1} columns fit about equally "
+                f"well that the search would take too long: some {count:.0e} models.",
+                "Use fewer columns, force some, or use Stepwise or Lasso.",
+            )
+
+    def _record(self, nodes: Nodes) -> None:
+        best, rss = self.best, -nodes.swept[-1, -1]
+        better = (rss < best.rss[nodes.counts]).nonzero()[0]
+        if better.size:
+            np.minimum.at(best.rss, nodes.counts[better], rss[better])
+            winners = better[rss[better] == best.rss[nodes.counts[better]]]
+            best.dropped[nodes.counts[winners]] = nodes.dropped[winners]
+
+    def _promising(self, nodes: Nodes) -> Indices:
+        """Record the nodes' own fits, and find those that may still hold a better subset.
+
+        Dropping k more columns costs at least the k-th smallest cost of dropping one. It also
+        costs at least the sum of the k smallest squared coefficients over their ceilings.
+        """
+        self._record(nodes)
+        swept, undecided = nodes.swept, len(nodes.swept) - 1
+        squares = (swept[-1, :-1] ** 2).T
+        costs = np.sort(squares / swept.diagonal()[:, :-1], axis=1)
+        if len(costs) * undecided > MANY:
+            costs = np.maximum(costs, np.sort(squares / self._ceiling(undecided)).cumsum(axis=1))
+        to_beat = (self.best.rss - self.floor)[nodes.counts[:, None] + np.arange(1, undecided + 1)]
+        return np.asarray((costs - swept[-1, -1, :, None] < to_beat).any(axis=1).nonzero()[0])
+
+    def _ceiling(self, undecided: int) -> Floats:
+        """A diagonal that exceeds every node's inverse Gram matrix, since it exceeds the root's."""
+        if undecided not in self.ceilings:
+            block = self.root.swept[-1 - undecided : -1, -1 - undecided : -1, 0]
+            sds = np.sqrt(block.diagonal())
+            self.ceilings[undecided] = sds**2 * np.linalg.eigvalsh(block / np.outer(sds, sds))[-1]
+        return self.ceilings[undecided]
+
+
 def best_subsets(scorer: LeastSquares, columns: Floats, forced: Mask) -> tuple[Mask, Floats]:
     """The best subset of standardised columns for each size, rising, and its share of y's squares.
 
@@ -57,7 +142,7 @@ def best_subsets(scorer: LeastSquares, columns: Floats, forced: Mask) -> tuple[M
     order, best = _eliminate(swept)
     positions = np.append(order, len(free))
     none = np.zeros(1, dtype=np.int64)
-    _search(Nodes(swept[positions][:, positions, None], none, none), best, scorer.floor)
+    Search(Nodes(swept[positions][:, positions, None], none, none), best, scorer.floor).run()
     subsets = np.ones((len(free) + 1, len(forced)), dtype=bool)
     subsets[:, free[order[::-1]]] = best.dropped[::-1, None] >> np.arange(len(free)) & 1 == 0
     return subsets, best.rss[::-1]
@@ -82,23 +167,6 @@ def _eliminate(swept: Floats) -> tuple[Indices, Best]:
     return np.array(order[::-1], dtype=np.intp), Best(np.array(rss), dropped)
 
 
-def _search(root: Nodes, best: Best, floor: float) -> None:
-    stack = [root]
-    while stack:
-        nodes = stack.pop()
-        if len(nodes.swept) == 1:
-            _record(nodes, best)
-            continue
-        nodes = _split(nodes)
-        if len(nodes.counts) <= FEW or len(nodes.swept) == 1:
-            stack.append(nodes)
-            continue
-        _record(nodes, best)
-        alive = _promising(nodes, best.rss - floor)
-        size = max(FEW, BATCH // len(nodes.swept) ** 2)
-        stack.extend(nodes.take(alive[i : i + size]) for i in range(0, len(alive), size)[::-1])
-
-
 def _split(nodes: Nodes) -> Nodes:
     """Keep the first undecided column, and drop it."""
     swept, dropped, counts = nodes
@@ -112,25 +180,3 @@ def _split(nodes: Nodes) -> Nodes:
         np.concatenate([dropped, dropped | 1 << (rest - 1)]),
         np.concatenate([counts, counts + 1]),
     )
-
-
-def _record(nodes: Nodes, best: Best) -> None:
-    rss = -nodes.swept[-1, -1]
-    better = (rss < best.rss[nodes.counts]).nonzero()[0]
-    if better.size:
-        np.minimum.at(best.rss, nodes.counts[better], rss[better])
-        winners = better[rss[better] == best.rss[nodes.counts[better]]]
-        best.dropped[nodes.counts[winners]] = nodes.dropped[winners]
-
-
-def _promising(nodes: Nodes, to_beat: Floats) -> Indices:
-    """The nodes that may hold a better subset.
-
-    Dropping any k more columns costs at least the k-th smallest cost of dropping one.
-    """
-    swept = nodes.swept
-    costs = (swept[-1, :-1] ** 2).T / swept.diagonal()[:, :-1]
-    costs.sort(axis=1)
-    costs -= swept[-1, -1, :, None]
-    targets = to_beat[nodes.counts[:, None] + np.arange(1, len(swept))]
-    return np.asarray((costs < targets).any(axis=1).nonzero()[0])

@@ -50,7 +50,7 @@ def require_varying(standardised: Standardised, names: Sequence[Hashable]) -> No
     constant = np.flatnonzero(np.isinf(standardised.lengths))
     if constant.size:
         raise InputError(
-            f"X is constant in column {listing(names[j] for j in constant)}.",
+            f"X is constant in column {listing(names[j] for j in constant.tolist())}.",
             "Drop it: the model has its own intercept.",
         )
 
@@ -60,7 +60,7 @@ def require_rows(rows: int, columns: int) -> None:
     if rows < columns + 2:
         raise InputError(
             f"A model of {columns} columns needs at least {columns + 2} rows, but has {rows}.",
-            "Use fewer columns, Lasso, Ridge, or Stepwise(direction='forward', criterion='pvalue').",
+            "Use fewer columns, Lasso, Ridge, or Stepwise('forward', criterion='pvalue').",
         )
 
 
@@ -73,9 +73,11 @@ def require_independent(columns: Floats, names: Sequence[Hashable]) -> None:
         shares[failed_at - 1 :] = 0
     dependent = np.flatnonzero(shares < COLLINEAR)
     if dependent.size:
-        j = dependent[0]
+        j = int(dependent[0])
         weights = np.abs(np.linalg.solve(gram[:j, :j], gram[:j, j]))
-        partners = listing(names[i] for i in np.flatnonzero(weights > 1e-4 * weights.max()))
+        partners = listing(
+            names[i] for i in np.flatnonzero(weights > 1e-4 * weights.max()).tolist()
+        )
         raise InputError(
             f"Column {names[j]} is collinear with {partners}: their effects cannot be told apart.",
             "Drop one of them, or use Lasso or Ridge.",

@@ -57,7 +57,7 @@ def read_columns(X: Any, what: str = "X") -> tuple[Floats, list[Hashable]]:
     names: list[Hashable]
     if isinstance(X, pd.DataFrame):
         # scikit-learn's validation of a DataFrame takes longer than most of these fits.
-        names = X.columns.tolist()
+        names = [*X.columns.tolist()]
         if not names:
             raise InputError(f"{what} has no columns.", "Pass at least one.")
         if not X.columns.is_unique:

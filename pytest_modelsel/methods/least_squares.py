@@ -41,7 +41,7 @@ class LeastSquares:
     def losses(self, base: Floats) -> Floats:
         inverse, slopes, rss = self.regress(base)
         without = np.maximum(rss + slopes * slopes / inverse.diagonal(), self.floor)
-        return self.observations * np.log(without / max(rss, self.floor))
+        return np.asarray(self.observations * np.log(without / max(rss, self.floor)))
 
     def gains(self, base: Floats, pool: Floats, sets: Indices | None = None) -> Floats:
         residuals = np.concatenate([pool, self.y[None]])
@@ -54,7 +54,7 @@ class LeastSquares:
         else:
             explained = _explained(residuals @ residuals.T, cross, sets.T)
         remaining = np.maximum(rss - explained, max(self.floor, CANCELLED * rss))
-        return self.observations * np.log(rss / remaining)
+        return np.asarray(self.observations * np.log(rss / remaining))
 
     def f_statistic(self, change: float, df: int, residual_df: int) -> float:
         """The partial F statistic behind a change in deviance."""

@@ -4,13 +4,15 @@ A search compares thousands of models, so Newton's method runs on whole batches 
 statsmodels then fits the one that was chosen.
 """
 
+import warnings
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from pytest_modelsel.errors import InputError, listing
-from pytest_modelsel.methods.columns import Floats, Indices, standardise
+from pytest_modelsel.methods.columns import Floats, Indices, Mask, standardise
 from pytest_modelsel.methods.families import Family
 from pytest_modelsel.methods.scoring import EstimatedEquation, chi_square_pvalue
 
@@ -26,10 +28,19 @@ class Maxima(NamedTuple):
     deviances: Floats
     information: Floats
     steps: Floats  # the steps that would come next
+    separated: Mask  # the likelihood has a limit, but no maximum
+
+    def wald(self) -> Floats:
+        variances = np.linalg.inv(self.information).diagonal(axis1=1, axis2=2)
+        return np.asarray(self.coefficients**2 / variances)
 
 
 class Likelihood:
-    """A `Scorer`. With `wald`, single columns are scored by their Wald statistics instead."""
+    """A `Scorer`. With `wald`, single columns are scored by their Wald statistics instead.
+
+    Under separation the deviance is its limit, and stands in for the Wald statistic, which would
+    take an infinite coefficient for a useless one.
+    """
 
     def __init__(self, family: Family, wald: bool = False) -> None:
         self.family = family
@@ -40,8 +51,8 @@ class Likelihood:
     def losses(self, base: Floats) -> Floats:
         design = self._design(base)
         full = self._maximise(design)
-        if self.wald:
-            return _wald(full)[0, self.intercepts :]
+        if self.wald and not full.separated[0]:
+            return full.wald()[0, self.intercepts :]
         positions = np.arange(len(design) - 1)
         others = positions + (positions >= np.arange(self.intercepts, len(design))[:, None])
         start = self._null(len(positions))
@@ -53,12 +64,14 @@ class Likelihood:
         fitted = self._maximise(design)
         added = np.arange(len(pool))[:, None] if sets is None else sets
         kept = np.tile(np.arange(len(design)), (len(added), 1))
-        return self._each(
-            np.concatenate([design, pool[:, self.family.order]]),
-            np.hstack([kept, len(design) + added]),
-            np.append(fitted.coefficients, np.zeros(added.shape[1])),
-            lambda new: _wald(new)[:, -1] if self.wald else fitted.deviances - new.deviances,
-        )
+
+        def score(new: Maxima) -> Floats:
+            fall = fitted.deviances - new.deviances
+            return np.where(new.separated, fall, new.wald()[:, -1]) if self.wald else fall
+
+        columns = np.concatenate([design, pool[:, self.family.order]])
+        start = np.append(fitted.coefficients, np.zeros(added.shape[1]))
+        return self._each(columns, np.hstack([kept, len(design) + added]), start, score)
 
     def pvalue(self, change: float, df: int, residual_df: int) -> float:
         return chi_square_pvalue(change, df)
@@ -69,36 +82,19 @@ class Likelihood:
         if not len(design):
             return EstimatedEquation(terms, means, means, 0.0, np.empty((0, 0)), np.inf)
         orthonormal, triangle = np.linalg.qr(design.T)
-        start = self._finite_maximum(orthonormal.T, triangle, terms)
-        with np.errstate(over="ignore"):
-            result = self.family.model(orthonormal).fit(start_params=start, disp=False)
-        scales = np.append(np.ones(self.intercepts), lengths)
-        back = np.linalg.inv(triangle) / scales[:, None]
-        level, slopes = np.split(back @ result.params, [self.intercepts])
-        root = back @ np.linalg.cholesky(result.cov_params())
+        start = triangle @ self._null(len(design))
+        maximum = _newton(self.family, orthonormal.T[None], start, tolerance=1e-10)
+        coefficients, information = maximum.coefficients[0], maximum.information[0]
+        if maximum.separated[0]:
+            _report_separation(maximum, triangle, terms)
+        else:
+            with np.errstate(over="ignore"):
+                result = self.family.model(orthonormal).fit(start_params=coefficients, disp=False)
+            coefficients, information = result.params, np.linalg.inv(result.cov_params())
+        back = np.linalg.inv(triangle) / np.append(np.ones(self.intercepts), lengths)[:, None]
+        level, slopes = np.split(back @ coefficients, [self.intercepts])
+        root = back @ np.linalg.inv(np.linalg.cholesky(information)).T
         return EstimatedEquation(terms, slopes, means, float(level.sum()), root, np.inf)
-
-    def require_finite(self, columns: Floats, terms: Sequence[Hashable]) -> None:
-        """Refuse standardised columns whose likelihood has no maximum."""
-        orthonormal, triangle = np.linalg.qr(self._design(columns).T)
-        self._finite_maximum(orthonormal.T, triangle, terms)
-
-    def _finite_maximum(
-        self, orthonormal: Floats, triangle: Floats, terms: Sequence[Hashable]
-    ) -> Floats:
-        start = triangle @ self._null(len(triangle))
-        maximum = _newton(self.family, orthonormal[None], start, tolerance=1e-11)
-        step = maximum.steps[0]
-        # Under separation the deviance settles, while each step still moves some row by about 1.
-        if np.ptp(step @ orthonormal) > 0.1:
-            drift = np.abs(np.linalg.solve(triangle, step))[self.intercepts :]
-            runaway = listing(terms[j] for j in np.flatnonzero(drift > 0.1 * drift.max()))
-            raise InputError(
-                f"Separation by {runaway}: y is predicted perfectly in some rows, "
-                "so the coefficients are infinite.",
-                "Drop or merge such columns, or use more rows.",
-            )
-        return np.asarray(maximum.coefficients[0])
 
     def _design(self, base: Floats) -> Floats:
         return np.concatenate(
@@ -120,9 +116,20 @@ class Likelihood:
         return np.concatenate([score(_newton(self.family, batch, start)) for batch in batches])
 
 
-def _wald(maxima: Maxima) -> Floats:
-    variances = np.linalg.inv(maxima.information).diagonal(axis1=1, axis2=2)
-    return np.asarray(maxima.coefficients**2 / variances)
+def _report_separation(maximum: Maxima, triangle: Floats, terms: Sequence[Hashable]) -> None:
+    """Warn if the predictions reached a useful limit, and raise if not."""
+    step, information = maximum.steps[0], maximum.information[0]
+    drift = np.abs(np.linalg.solve(triangle, step))[-len(terms) :]
+    runaway = listing(terms[j] for j in np.flatnonzero(drift > 0.1 * drift.max()).tolist())
+    remedy = "Drop or merge such columns, or use more rows."
+    if maximum.deviances[0] < 1e-6 or not step @ information @ step < 1e-6:
+        raise InputError(f"Complete separation by {runaway}: y is predicted perfectly.", remedy)
+    warnings.warn(
+        f"Separation by {runaway}: y is predicted perfectly in some rows. Predictions are at "
+        f"their limit, but a coefficient stands for infinity.\n{remedy}",
+        ConvergenceWarning,
+        stacklevel=5,
+    )
 
 
 def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1e-8) -> Maxima:
@@ -131,7 +138,7 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
     coefficients = np.tile(start, (count, 1))
     information, steps = np.empty((count, size, size)), np.empty((count, size))
     diagonal = np.arange(size)
-    running = np.arange(count)
+    running, separated = np.arange(count), np.zeros(count, dtype=bool)
     # A step that overflows gives a deviance of infinity or NaN, and is halved like any bad step.
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         eta = start @ designs
@@ -145,9 +152,11 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
             step = np.linalg.solve(curvature, score)[:, :, 0]
             information[running], steps[running] = curvature, step
             promising = (step * score[:, :, 0]).sum(axis=1) > tolerance
+            move = (step[:, None] @ designs)[:, 0]
+            # Under separation the deviance settles, while each step still moves a row by about 1.
+            separated[running] = np.ptp(move, axis=1) > 0.1
             if not promising.any():
                 break
-            move = (step[:, None] @ designs)[:, 0]
             shares = promising.astype(np.float64)
             deviances[running] = _halve(family, eta, move, shares, deviances[running])
             coefficients[running] += shares[:, None] * step
@@ -160,7 +169,7 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
                 f"The likelihood was still rising after {ITERATIONS} steps, as under separation.",
                 "Look for columns that predict y perfectly, and for extreme outliers.",
             )
-    return Maxima(coefficients, deviances, information, steps)
+    return Maxima(coefficients, deviances, information, steps, separated)
 
 
 def _halve(family: Family, eta: Floats, move: Floats, shares: Floats, before: Floats) -> Floats:

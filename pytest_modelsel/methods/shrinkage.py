@@ -201,7 +201,7 @@ class Lasso(Shrinkage):
         lost = ~(gaps.max(axis=1) < 1e-9)
         if lost.any():
             alphas = limits[lost] / len(y)
-            path[lost] = lasso_path(columns.T, y, alphas=alphas, tol=1e-10, max_iter=100_000)[1].T
+            path[lost] = lasso_path(columns.T, y, alphas=alphas, tol=1e-14, max_iter=100_000)[1].T
         # At a penalty where a column is about to enter, rounding must not select it.
         path[np.abs(path) < 1e-12] = 0
         return path
@@ -250,4 +250,4 @@ def _least_angle(columns: Floats, y: Floats, limits: Floats) -> Floats:
     positions = np.interp(-limits * stretch / len(y), -alphas, np.arange(len(alphas)))
     left = positions.astype(np.intp)
     right, shares = np.minimum(left + 1, len(alphas) - 1), (positions - left)[:, None]
-    return np.asarray((1 - shares) * corners.T[left] + shares * corners.T[right]) / stretch
+    return np.asarray(((1 - shares) * corners.T[left] + shares * corners.T[right]) / stretch)

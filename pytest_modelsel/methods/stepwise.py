@@ -17,7 +17,6 @@ from pytest_modelsel.methods.columns import (
     standardise,
 )
 from pytest_modelsel.methods.inputs import Sample, require_choice, require_level
-from pytest_modelsel.methods.likelihood import Likelihood
 from pytest_modelsel.methods.scoring import Equation, Scorer, cost_per_df
 
 ADD, REMOVE = "add", "remove"
@@ -163,9 +162,6 @@ class Stepwise(LinearSelector):
         walk = Walk(scorer, self._candidates(sample), sample.forced, start)
         actions = ([REMOVE, ADD] if backward else [ADD, REMOVE])[: 1 + bool(self.hybrid)]
         if by_pvalue:
-            if isinstance(scorer, Likelihood) and len(start) < sample.n - 1:
-                # A Wald test takes an infinite coefficient for a useless one.
-                scorer.require_finite(walk.columns, sample.names)
             walk_by_pvalue(walk, actions, self.p_enter, self.p_remove)
         else:
             walk_by_criterion(walk, actions, cost_per_df(self.criterion, scorer.observations))

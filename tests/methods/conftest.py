@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 DATA = Path(__file__).parents[1] / "data"
@@ -79,7 +80,15 @@ def oracle():
     def fit(family, X, y):
         X = np.asarray(X, dtype=float)
         if family == "cox":
-            return sm.PHReg(y["time"], X, status=y["event"].astype(int), ties="breslow").fit()
+            model = sm.PHReg(y["time"], X, status=y["event"].astype(int), ties="breslow")
+            # Its Newton solver never shortens a step, and overshoots from a start at zero.
+            rough = minimize(
+                lambda b: -model.loglike(b),
+                np.zeros(X.shape[1]),
+                jac=lambda b: -model.score(b),
+                tol=1,
+            )
+            return model.fit(start_params=rough.x)
         design = np.column_stack([np.ones(len(y)), X])
         if family == "gaussian":
             return sm.OLS(np.asarray(y), design).fit()
