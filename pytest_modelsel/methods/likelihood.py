@@ -17,7 +17,7 @@ from pytest_modelsel.methods.families import Family
 from pytest_modelsel.methods.scoring import EstimatedEquation, chi_square_pvalue
 
 BATCH = 200_000  # numbers in one batch of designs: small enough to stay in the cache
-ITERATIONS = 200
+ITERATIONS = 60
 HALVINGS = 40
 
 
@@ -69,7 +69,7 @@ class Likelihood:
             fall = fitted.deviances - new.deviances
             return np.where(new.separated, fall, new.wald()[:, -1]) if self.wald else fall
 
-        columns = np.concatenate([design, pool[:, self.family.order]])
+        columns = np.concatenate([design, self._design(pool)[self.intercepts :]])
         start = np.append(fitted.coefficients, np.zeros(added.shape[1]))
         return self._each(columns, np.hstack([kept, len(design) + added]), start, score)
 
@@ -78,28 +78,39 @@ class Likelihood:
 
     def estimate(self, columns: Floats, terms: Sequence[Hashable]) -> EstimatedEquation:
         standardised, means, lengths = standardise(columns)
-        design = self._design(standardised)
-        if not len(design):
+        if not len(columns) + self.intercepts:
             return EstimatedEquation(terms, means, means, 0.0, np.empty((0, 0)), np.inf)
-        orthonormal, triangle = np.linalg.qr(design.T)
-        start = triangle @ self._null(len(design))
-        maximum = _newton(self.family, orthonormal.T[None], start, tolerance=1e-10)
-        coefficients, information = maximum.coefficients[0], maximum.information[0]
+        orthonormal, triangle = np.linalg.qr(standardised.T)
+        design = self._design(orthonormal.T)
+        maximum = _newton(self.family, design[None], self._null(len(design)), tolerance=1e-11)
         if maximum.separated[0]:
             _report_separation(maximum, triangle, terms)
-        else:
+        coefficients, factor = maximum.coefficients[0], np.linalg.cholesky(maximum.information[0])
+        root = np.linalg.inv(factor).T
+        if not maximum.separated[0]:
+            # In units of standard errors, since statsmodels' tolerance is absolute.
             with np.errstate(over="ignore"):
-                result = self.family.model(orthonormal).fit(start_params=coefficients, disp=False)
-            coefficients, information = result.params, np.linalg.inv(result.cov_params())
-        back = np.linalg.inv(triangle) / np.append(np.ones(self.intercepts), lengths)[:, None]
-        level, slopes = np.split(back @ coefficients, [self.intercepts])
-        root = back @ np.linalg.inv(np.linalg.cholesky(information)).T
-        return EstimatedEquation(terms, slopes, means, float(level.sum()), root, np.inf)
+                model = self.family.model(design.T @ root)
+                result = model.fit(start_params=coefficients @ factor, disp=False)
+            coefficients = root @ result.params
+            root = root @ np.linalg.cholesky(result.cov_params())
+        to_slopes = np.linalg.inv(triangle) / lengths[:, None]
+        slopes = to_slopes @ coefficients[self.intercepts :]
+        to_level = np.tile(design.mean(axis=1), (self.intercepts, 1))
+        root = np.concatenate([to_level @ root, to_slopes @ root[self.intercepts :]])
+        level = float((to_level @ coefficients).sum())
+        return EstimatedEquation(terms, slopes, means, level, root, np.inf)
 
-    def _design(self, base: Floats) -> Floats:
-        return np.concatenate(
-            [np.ones((self.intercepts, base.shape[1])), base[:, self.family.order]]
-        )
+    def _design(self, columns: Floats) -> Floats:
+        """The intercept and the columns about their medians, in the family's order of rows.
+
+        A negative power can be all outlier. About its mean it would then copy the intercept in
+        every other row, and those are the only rows that keep any weight.
+        """
+        n = columns.shape[1]
+        medians = np.partition(columns, n // 2, axis=1)[:, n // 2, None]
+        centred = columns[:, self.family.order] - medians
+        return np.concatenate([np.ones((self.intercepts, n)), centred])
 
     def _null(self, size: int) -> Floats:
         return np.append(self.family.start, np.zeros(size - self.intercepts))
@@ -119,26 +130,32 @@ class Likelihood:
 def _report_separation(maximum: Maxima, triangle: Floats, terms: Sequence[Hashable]) -> None:
     """Warn if the predictions reached a useful limit, and raise if not."""
     step, information = maximum.steps[0], maximum.information[0]
-    drift = np.abs(np.linalg.solve(triangle, step))[-len(terms) :]
+    drift = np.abs(np.linalg.solve(triangle, step[-len(terms) :]))
     runaway = listing(terms[j] for j in np.flatnonzero(drift > 0.1 * drift.max()).tolist())
     remedy = "Drop or merge such columns, or use more rows."
     if maximum.deviances[0] < 1e-6 or not step @ information @ step < 1e-6:
-        raise InputError(f"Complete separation by {runaway}: y is predicted perfectly.", remedy)
+        raise InputError(
+            f"There is separation by {runaway}: the coefficients grow without limit.", remedy
+        )
     warnings.warn(
-        f"Separation by {runaway}: y is predicted perfectly in some rows. Predictions are at "
-        f"their limit, but a coefficient stands for infinity.\n{remedy}",
+        f"There is separation by {runaway}: some rows are predicted perfectly. "
+        f"Predictions are at their limit, but a coefficient may stand for infinity.\n{remedy}",
         ConvergenceWarning,
         stacklevel=5,
     )
 
 
 def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1e-8) -> Maxima:
-    """Maximise until the deviance has less than `tolerance` to gain, halving steps that lose."""
+    """Maximise, halving steps that lose.
+
+    A model is done when the next step promises less than `tolerance`, or, as in R, when the last
+    gained less than that share of the deviance.
+    """
     count, size, _ = designs.shape
     coefficients = np.tile(start, (count, 1))
     information, steps = np.empty((count, size, size)), np.empty((count, size))
-    diagonal = np.arange(size)
     running, separated = np.arange(count), np.zeros(count, dtype=bool)
+    diagonal, gained = np.arange(size), np.full(count, np.inf)
     # A step that overflows gives a deviance of infinity or NaN, and is halved like any bad step.
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         eta = start @ designs
@@ -147,28 +164,26 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
             residuals, curvature = family.derivatives(designs, eta)
             # Repeated and uninformative columns would make the matrix singular.
             curvature[:, diagonal, diagonal] *= 1 + 1e-13
-            curvature[:, diagonal, diagonal] += 1e-18
+            curvature[:, diagonal, diagonal] += 1e-100
             score = designs @ residuals[:, :, None]
             step = np.linalg.solve(curvature, score)[:, :, 0]
             information[running], steps[running] = curvature, step
-            promising = (step * score[:, :, 0]).sum(axis=1) > tolerance
             move = (step[:, None] @ designs)[:, 0]
             # Under separation the deviance settles, while each step still moves a row by about 1.
             separated[running] = np.ptp(move, axis=1) > 0.1
+            before = deviances[running]
+            promising = (step * score[:, :, 0]).sum(axis=1) > tolerance
+            promising &= gained[running] > tolerance * before
             if not promising.any():
                 break
             shares = promising.astype(np.float64)
-            deviances[running] = _halve(family, eta, move, shares, deviances[running])
+            deviances[running] = _halve(family, eta, move, shares, before)
+            gained[running] = before - deviances[running]
             coefficients[running] += shares[:, None] * step
             eta += shares[:, None] * move
             if not shares.all():
                 moved = shares > 0
                 running, designs, eta = running[moved], designs[moved], eta[moved]
-        else:
-            raise InputError(
-                f"The likelihood was still rising after {ITERATIONS} steps, as under separation.",
-                "Look for columns that predict y perfectly, and for extreme outliers.",
-            )
     return Maxima(coefficients, deviances, information, steps, separated)
 
 

@@ -17,6 +17,7 @@ from pytest_modelsel.methods.least_squares import LeastSquares
 from pytest_modelsel.methods.scoring import Equation
 
 GRID = 100
+NEGLIGIBLE = 1e-12  # as a standardised coefficient
 
 
 class Problem(NamedTuple):
@@ -192,6 +193,8 @@ class Lasso(Shrinkage):
 
         columns, y, limits = problem.columns, problem.y, penalties / problem.sd
         path = _least_angle(columns, y, limits)
+        # Where a column enters or leaves, rounding must not select it.
+        path[np.abs(path) < NEGLIGIBLE] = 0
         # Least angle regression is exact, but loses its way where columns tie or repeat.
         gradients = columns @ y - np.linalg.multi_dot([path, columns, columns.T])
         bounds = limits[:, None]
@@ -202,8 +205,7 @@ class Lasso(Shrinkage):
         if lost.any():
             alphas = limits[lost] / len(y)
             path[lost] = lasso_path(columns.T, y, alphas=alphas, tol=1e-14, max_iter=100_000)[1].T
-        # At a penalty where a column is about to enter, rounding must not select it.
-        path[np.abs(path) < 1e-12] = 0
+            path[np.abs(path) < NEGLIGIBLE] = 0
         return path
 
 

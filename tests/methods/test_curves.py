@@ -164,3 +164,17 @@ def test_a_search_that_has_not_settled_warns(simulate, monkeypatch):
     monkeypatch.setattr(closed_test, "CYCLES", 1)
     with pytest.warns(ConvergenceWarning, match="had not settled after 1 cycles"):
         assert not MFP().fit(X, y).converged_
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.filterwarnings("ignore:There is separation")  # of the outlier's own row
+def test_a_power_that_is_all_outlier_still_fits_the_other_rows(oracle, family):
+    # The shift puts the least value at 1e-5, so that its negative powers dwarf all the others.
+    x = np.append([-3, -2, -2 + 1e-5], np.linspace(-1.99, 3, 2000))
+    eta = 2 - 6 / (x[1:] + 3) ** 2
+    rng = np.random.default_rng(0)
+    y = eta + rng.logistic(size=len(eta)) > 0 if family == "binomial" else rng.poisson(np.exp(eta))
+    model = MFP(family=family).fit(x[:, None], np.append(0, y))
+    assert min(model.powers_["x0"]) < 0
+    rest = oracle(family, fp_basis(x[1:] + 3 + 1e-5, model.powers_["x0"]), y.astype(float))
+    assert_allclose(model.predict(x[1:, None]), rest.fittedvalues, rtol=1e-4)

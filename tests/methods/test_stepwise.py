@@ -97,7 +97,7 @@ def test_a_forward_search_takes_more_columns_than_rows():
 def test_complete_separation_is_refused_by_name(simulate, method, family):
     X, _ = simulate(n=60)
     y = X["d"] > 1 if family == "binomial" else pd.DataFrame({"time": X["d"], "event": 1})
-    with pytest.raises(InputError, match=r"Complete separation by (ns\()?d"):
+    with pytest.raises(InputError, match=r"separation by (ns\()?d"):
         method.set_params(family=family).fit(X, y)
 
 
@@ -107,7 +107,7 @@ def test_partial_separation_warns_and_reaches_the_limit(simulate, oracle, family
     X, y = simulate(family)
     nothing = (y["event"] if family == "cox" else y) == 0
     rare = nothing & (nothing.cumsum() <= 15)
-    with pytest.warns(ConvergenceWarning, match="Separation by rare:"):
+    with pytest.warns(ConvergenceWarning, match="separation by rare:"):
         model = Stepwise(criterion=criterion, family=family).fit(X.assign(rare=rare), y)
     # In the limit the separated rows say nothing about the other coefficients.
     others = model.selected_[:-1]
