@@ -118,9 +118,8 @@ def size_curve(X: Any, y: Any, cv: Any = 10, *, forced: Any = ()) -> pd.DataFram
 
 
 def _errors_by_size(sample: Sample, cv: Any) -> tuple[Floats, Floats, Floats]:
-    pairs = splits(cv, sample)
-    inside, outside = [], []
-    for number, (train, test) in enumerate(pairs):
+    inside, outside, trained, tested = [], [], [], []
+    for number, (train, test) in enumerate(splits(cv, sample)):
         columns, scorer = sample.columns.take(train, axis=1), LeastSquares(sample.y[train])
         try:
             standardised = full_rank(columns, sample.names)
@@ -132,5 +131,6 @@ def _errors_by_size(sample: Sample, cv: Any) -> tuple[Floats, Floats, Floats]:
         predictions = [scorer.estimate(columns[kept], ())(held_out[kept]) for kept in subsets]
         inside.append(rss * scorer.length**2 / len(train))
         outside.append(((np.array(predictions) - sample.y[test]) ** 2).mean(axis=1))
-    in_sample, _ = pool_errors(inside, [len(train) for train, _ in pairs])
-    return in_sample, *pool_errors(outside, [len(test) for _, test in pairs])
+        trained.append(len(train))
+        tested.append(len(test))
+    return pool_errors(inside, trained)[0], *pool_errors(outside, tested)

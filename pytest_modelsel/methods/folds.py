@@ -1,5 +1,6 @@
 """Cross-validation: the splits, and the error over them."""
 
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
@@ -10,24 +11,29 @@ from pytest_modelsel.methods.columns import Floats, Indices
 from pytest_modelsel.methods.inputs import Sample, require_count
 
 
-def splits(cv: Any, sample: Sample) -> list[tuple[Indices, Indices]]:
+def splits(cv: Any, sample: Sample) -> Iterator[tuple[Indices, Indices]]:
     """The training and test rows. With a number of folds k, row i is in fold i mod k."""
     rows = np.arange(sample.n)
+    remedy = "Give a number of folds, a scikit-learn splitter or a list of (train, test) rows."
+    pairs: Any
     if isinstance(cv, Integral):
         require_count("cv", cv, 2, sample.n)
         folds = rows % int(cv)
-        return [(rows[folds != fold], rows[folds == fold]) for fold in range(int(cv))]
-    remedy = "Give a number of folds, a scikit-learn splitter or a list of (train, test) rows."
-    if isinstance(cv, list | tuple):
+        pairs = ((folds != fold, folds == fold) for fold in range(int(cv)))
+    elif isinstance(cv, list | tuple) and cv:
         pairs = cv
     elif hasattr(cv, "get_n_splits"):
         pairs = cv.split(sample.columns.T, sample.y)
     else:
         raise InputError(f"cv={cv!r} does not describe splits.", remedy)
-    chosen = [(rows[train], rows[test]) for train, test in pairs]
-    if not chosen or any(len(train) < 2 or not len(test) for train, test in chosen):
-        raise InputError("cv gives no split, or one with too few rows on a side.", remedy)
-    return chosen
+    for train, test in pairs:
+        train, test = rows[train], rows[test]
+        if len(train) < 2 or not len(test):
+            raise InputError(
+                f"cv gives a split of {len(train)} training and {len(test)} test rows.",
+                "Leave at least two rows to train on, and one to test.",
+            )
+        yield train, test
 
 
 def pool_errors(errors: list[Floats], sizes: list[int]) -> tuple[Floats, Floats]:

@@ -46,6 +46,11 @@ class Hierarchical(LinearSelector):
         self.alpha = alpha
         self.forced = forced
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # it sees only the columns in its blocks
+        return tags
+
     @property
     def table_(self) -> pd.DataFrame:
         """For each block: `terms`, `F`, `df1`, `df2`, `p`, `r2`, `r2_change` and `kept`."""

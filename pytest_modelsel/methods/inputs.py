@@ -63,10 +63,10 @@ def read_columns(X: Any, what: str = "X") -> tuple[Floats, list[Hashable]]:
         if not X.columns.is_unique:
             repeated = listing(X.columns[X.columns.duplicated()].unique())
             raise InputError(f"{what} repeats the column name {repeated}.", "Rename or drop one.")
-        if any(dtype.kind not in "biuf" for dtype in X.dtypes.tolist()):
-            values = np.column_stack([_numbers(x, f"Column {j} of {what}") for j, x in X.items()])
-        else:
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in X.dtypes.tolist()):
             values = X.to_numpy(dtype=np.float64)
+        else:
+            values = np.column_stack([_numbers(x, f"Column {j} of {what}") for j, x in X.items()])
     else:
         values = check_array(X, dtype=np.float64, ensure_all_finite=False)
         names = [f"x{j}" for j in range(values.shape[1])]
@@ -93,7 +93,8 @@ def read_terms(option: str, terms: Any, names: Sequence[Hashable]) -> Mask:
             mask[int(term)] = True
         else:
             raise InputError(
-                f"{option} names {term!r}, which is not a column of X.", choose_from(term, names)
+                f"{option} names {term!r}, which is not among the {len(names)} feature(s) of X.",
+                choose_from(term, names),
             )
     return mask
 

@@ -52,17 +52,9 @@ def assert_same_fit(method, X, y, other_X, other_y, atol=1e-7):
     assert_allclose(other.linear_predictor(other_X), one.linear_predictor(X), atol=atol)
 
 
-class ManyBlocks(Hierarchical):
-    """Each column is a block, however many columns scikit-learn's checks bring."""
-
-    def _read_blocks(self, sample):
-        return dict(enumerate(np.eye(len(sample.names), dtype=bool)))
-
-
 @parametrize_with_checks(
-    [Stepwise(), BestSubset(), ManyBlocks([[0]]), Lasso(cv=3), Ridge(cv=3), MFP(), Splines()]
+    [Stepwise(), BestSubset(), Hierarchical([[0], [1]]), Lasso(), Ridge(), MFP(), Splines()]
 )
-@pytest.mark.filterwarnings("ignore:.*had not settled")  # on ten rows of noise
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 
@@ -238,7 +230,8 @@ def test_a_response_outside_the_family_is_refused(simulate, family, y, message):
         (Hierarchical("a"), "not a list of blocks"),
         (Lasso(-1), "penalty=-1"),
         (Lasso(cv="loo"), "does not describe splits"),
-        (Lasso(cv=[]), "no split"),
+        (Lasso(cv=[]), "does not describe splits"),
+        (Lasso(cv=[(range(150), [])]), "150 training and 0 test rows"),
         (Ridge(cv=[(range(100), range(100, 150))], rule="1se"), "one split"),
         (MFP(ftest=True, family="poisson"), "no F test"),
         (MFP(extrapolation="linear"), "extrapolation='linear'"),
