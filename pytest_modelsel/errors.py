@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Self
 
 
 class ModelselError(Exception):
@@ -11,9 +12,22 @@ class ModelselError(Exception):
         super().__init__(cause, remedy)
         self.cause = cause
         self.remedy = remedy
+        self.where: tuple[int, int] | None = None
+        self.replay = ""
 
     def __str__(self) -> str:
-        return f"{self.cause}\n{self.remedy}"
+        if self.where is None:
+            return f"{self.cause}\n{self.remedy}"
+        seed, replication = self.where
+        return (
+            f"{self.cause}\n{self.remedy}\nThis was in replication {replication} of seed {seed}.\n"
+            f"replay: {self.replay or f'study.replay({replication})'}"
+        )
+
+    def arose_in(self, seed: int, replication: int) -> Self:
+        """Mark the error with its replication, so that it says how to replay that."""
+        self.where = seed, replication
+        return self
 
 
 class InputError(ModelselError, ValueError):
@@ -57,3 +71,9 @@ def choose_from(wrong: object, choices: Iterable[object]) -> str:
     nearest = difflib.get_close_matches(str(wrong), texts, n=1)
     guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
     return f"{guess}Choose from: {listing(texts, most=20)}."
+
+
+def interrupts(error: Exception) -> bool:
+    """Whether an exception is meant to end the test or the run, and so must not be caught."""
+    meant = {"_pytest.outcomes.Exit", "bdb.BdbQuit", "unittest.case.SkipTest"}
+    return any(f"{kind.__module__}.{kind.__name__}" in meant for kind in type(error).__mro__)

@@ -1,0 +1,31 @@
+"""Features of a curve on a grid: the vocabulary of Table 4 in Binder et al. (2011)."""
+
+from pytest_modelsel.shapes.curve import Curve
+from pytest_modelsel.shapes.derive import derive
+from pytest_modelsel.shapes.features import (
+    Feature,
+    decreasing,
+    flatter,
+    increasing,
+    inflections,
+    maximum,
+    minimum,
+    slope_constant,
+    slope_decreasing,
+    slope_increasing,
+)
+
+__all__ = [
+    "Curve",
+    "Feature",
+    "decreasing",
+    "derive",
+    "flatter",
+    "increasing",
+    "inflections",
+    "maximum",
+    "minimum",
+    "slope_constant",
+    "slope_decreasing",
+    "slope_increasing",
+]
