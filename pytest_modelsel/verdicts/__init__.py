@@ -1,0 +1,1 @@
+"""Bounds that hold at every number of replications, and when they settle a question."""
