@@ -1,0 +1,1 @@
+"""Running a method, and reading what it returned."""
