@@ -1,0 +1,1 @@
+"""What is measured in each replication, and the claims that can be made about it."""
