@@ -1,0 +1,1 @@
+"""Records as text, JSON, HTML and figures. No report computes a statistic."""

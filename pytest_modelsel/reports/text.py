@@ -1,0 +1,119 @@
+"""A record as a table of text."""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from pytest_modelsel.records import Drift, Record, Verdict
+
+#: Gives a verdict's word its colour; the second argument is an outcome.
+Paint = Callable[[str, str], str]
+
+WIDTH = 80
+
+_NARROWEST_CLAIM = 26
+
+
+def plain(word: str, outcome: str) -> str:
+    """Leave a word uncoloured."""
+    return word
+
+
+def figure(value: float) -> str:
+    """A number in at most eight characters."""
+    if math.isnan(value):
+        return "-"
+    if abs(value) < 1e-100:
+        return "0.000"
+    return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.1e}"
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]:
+    """The lines of a record: its heading, a row for each claim, and the notes."""
+
+    def note(text: str, indent: int) -> list[str]:
+        return textwrap.wrap(
+            printable(text),
+            width,
+            initial_indent=" " * indent,
+            subsequent_indent=" " * (indent + 2),
+            break_on_hyphens=False,
+        )
+
+    def replay(row: Verdict | Drift) -> list[str]:
+        if row.replay is None:
+            return []
+        return [f"    replay: {printable(record.replay_command(row.replay, row.seed))}"]
+
+    lines = note(f"{record.method} on {record.design}, seed {record.seed}", 0)
+    head, *rows = _rows(record, width, paint)
+    lines += head if rows else []
+    for verdict, row in zip(record.verdicts, rows, strict=True):
+        lines += row
+        lines += [line for text in verdict.notes for line in note(text, 4)] + replay(verdict)
+    if record.drifts:
+        lines.append("  against the baseline:")
+    for drift in record.drifts:
+        lines += [
+            line.replace("DRIFT", paint("DRIFT", "fail"), 1) for line in note(describe(drift), 4)
+        ]
+        lines += replay(drift)
+    lines += [line for text in record.notes for line in note(text, 2)]
+    if record.suggestions:
+        lines.append("  suggested claims:")
+        lines += [f"    {printable(claim)}," for claim in record.suggestions]
+    return lines
+
+
+def describe(drift: Drift) -> str:
+    """One sentence on how a measure moved since the baseline."""
+    if drift.outcome == "identical":
+        return f"{drift.measure}: identical in {drift.reps} replications"
+    moved = f"{figure(drift.saved)} then, {figure(drift.now)} now"
+    unit = " in the share of replications above it" if drift.of_share else ""
+    if drift.outcome == "drifted":
+        change = f"[{figure(drift.lower)}, {figure(drift.upper)}]"
+        return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change}"
+    largest = f"{'+' if drift.unexcluded > 0 else ''}{figure(drift.unexcluded)}"
+    return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit}"
+
+
+def totals(records: Sequence[Record]) -> str:
+    """The closing line: how many claims had each outcome, and the time that they took."""
+    counts = Counter(verdict.outcome for record in records for verdict in record.verdicts)
+    drifted = sum(drift.outcome == "drifted" for record in records for drift in record.drifts)
+    others = {"failed": counts["fail"], "undecided": counts["undecided"], "drifted": drifted}
+    parts = [f"{counts['pass']} claim{'' if counts['pass'] == 1 else 's'} passed"]
+    parts += [f"{count} {word}" for word, count in others.items() if count]
+    return f"{', '.join(parts)}, in {sum(record.seconds for record in records):.1f} s"
+
+
+def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
+    """The heading and each verdict, aligned; a claim too long for its column gets its own line."""
+    level = f"bounds ({100 * (1 - record.risk):.6g}%)"
+    cells = [("claim", "estimate", level, "reps", "verdict")]
+    for v in record.verdicts:
+        word = v.outcome.upper() + " ~" * v.approximate
+        bounds = f"[{figure(v.lower)}, {figure(v.upper)}]"
+        cells.append((printable(v.claim), figure(v.estimate), bounds, str(v.reps), word))
+    longest, estimates, bounds_, reps, words = (max(map(len, c)) for c in zip(*cells, strict=True))
+    reps = max(reps, 5)
+    room = width - (2 + 2 + estimates + 2 + bounds_ + 2 + reps + 2 + words)
+    claims = min(max(longest, _NARROWEST_CLAIM), room)
+    rows = []
+    outcomes = ["", *(verdict.outcome for verdict in record.verdicts)]
+    for (claim, estimate, bounds, count, word), outcome in zip(cells, outcomes, strict=True):
+        lines = []
+        if len(claim) > claims:
+            lines = textwrap.wrap(claim, width, initial_indent="  ", subsequent_indent="      ")
+            claim = ""
+        figures = f"{estimate:>{estimates}}  {bounds:<{bounds_}}  {count:>{reps}}"
+        shown = paint(word, outcome) if outcome else word
+        rows.append([*lines, f"  {claim:<{claims}}  {figures}  {shown}"])
+    return rows

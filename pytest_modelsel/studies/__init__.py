@@ -1,0 +1,1 @@
+"""Running a method over replications, and judging claims about it."""

@@ -1,0 +1,158 @@
+"""Running one replication, and noting facts about its fit."""
+
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from threadpoolctl import ThreadpoolController
+
+from pytest_modelsel.designs.dataset import Dataset
+from pytest_modelsel.designs.design import Design
+from pytest_modelsel.errors import FitError, MethodError, ModelselError, interrupts
+from pytest_modelsel.fits.method import Method
+from pytest_modelsel.fits.reading import ReadFit
+from pytest_modelsel.fits.seeding import globals_restored, seed_globals
+from pytest_modelsel.measures.scoring import Fact
+
+_PACKAGE = str(Path(__file__).parents[1])
+_NUMBERS = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
+
+
+class Problem(NamedTuple):
+    """An error as text, which stands in for a fact until some claim needs that fact."""
+
+    kind: type[ModelselError]
+    cause: str
+    remedy: str
+    traceback: str
+
+
+class Warned(NamedTuple):
+    """One warning of the method's. Those that differ only in their figures are of one `kind`."""
+
+    kind: str
+    text: str
+
+
+@dataclass(slots=True)
+class Replication:
+    """What is kept of one replication: the value of each fact asked for, or a `Problem`."""
+
+    facts: dict[Fact, Any]
+    warnings: tuple[Warned, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that determines the replications of one method."""
+
+    method: Method
+    design: Design
+    seed: int
+
+    def fit(self, replication: int) -> tuple[Dataset, ReadFit]:
+        """Run one replication, and let whatever the method raises through."""
+        data = self.design.draw(self.seed, replication)
+        seed_globals(data)
+        return data, self.method.read(self.method.call(data), data)
+
+    def run(self, replication: int, facts: Sequence[Fact]) -> Replication:
+        """Run one replication inside `controlled()`, and note these facts."""
+        data = self.design.draw(self.seed, replication)
+        seed_globals(data)
+        caught: list[warnings.WarningMessage] = []
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                returned = self.method.call(data)
+        except Exception as error:
+            failure = MethodError(
+                f"{self.method.label} raised {type(error).__name__}: {error}",
+                "Mend the method, or claim a limit for ms.failures to let the study go on.",
+            )
+            return Replication(dict.fromkeys(facts, _problem(failure, error)), _warned(caught))
+        # Whatever warns from here on was caused by reading the fit, and is not the method's.
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                fit = self.method.read(returned, data)
+            except Exception as error:
+                return Replication(dict.fromkeys(facts, self._unread(error)), _warned(caught))
+            found = {}
+            for fact in facts:
+                try:
+                    found[fact] = fact.compute(fit, data, *fact.args)
+                except Exception as error:
+                    found[fact] = self._unread(error)
+        return Replication(found, _warned(caught), tuple(fit.remarks()))
+
+    def _unread(self, error: Exception) -> Problem:
+        if isinstance(error, ModelselError):
+            return _problem(error, error.__cause__)
+        unreadable = FitError(
+            f"Reading what {self.method.label} returned raised {type(error).__name__}: {error}",
+            "Make sure that the model is fitted, or return ms.Fit(selected=..., predict=...).",
+        )
+        return _problem(unreadable, error)
+
+
+class Control:
+    """Keeps native libraries at one thread, including those that a method loads as it runs."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._modules = stack, 0
+
+    def renew(self) -> None:
+        """Call before each replication."""
+        if len(sys.modules) != self._modules:
+            self._modules = len(sys.modules)
+            self._stack.enter_context(_libraries(self._modules).limit(limits=1))
+
+
+@contextmanager
+def controlled() -> Iterator[Control]:
+    """The conditions under which replications give the same results anywhere.
+
+    The user's warning filters hold, except that a warning which would be shown once is counted
+    every time.
+    """
+    with globals_restored(), warnings.catch_warnings(), ExitStack() as stack:
+        filters: Any = warnings.filters
+        filters[:] = [(a if a in ("error", "ignore") else "always", *rest) for a, *rest in filters]
+        warnings.simplefilter("always", append=True)
+        yield Control(stack)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> Any:
+    """Finding the libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _problem(error: ModelselError, origin: BaseException | None) -> Problem:
+    if isinstance(origin, Exception) and interrupts(origin):
+        raise origin
+    text = ""
+    if origin is not None:
+        report = traceback.TracebackException.from_exception(origin)
+        theirs = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
+        report.stack = traceback.StackSummary.from_list(theirs or report.stack)
+        text = "".join(report.format())
+    return _shared(Problem(type(error), error.cause, error.remedy, text))
+
+
+def _warned(caught: list[warnings.WarningMessage]) -> tuple[Warned, ...]:
+    texts = (f"{w.category.__name__}: {' '.join(str(w.message).split())}" for w in caught)
+    return tuple(_shared(Warned(_NUMBERS.sub("", text), text)) for text in texts)
+
+
+@lru_cache(maxsize=256)
+def _shared(value: Any) -> Any:
+    """One copy serves the thousands of replications that have the same to say."""
+    return value

@@ -1,0 +1,115 @@
+"""Estimates with their Monte Carlo errors, one at a time and in tables."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pytest_modelsel.designs.design import Design
+from pytest_modelsel.errors import ClaimError
+from pytest_modelsel.measures import closeness, inference, selection
+from pytest_modelsel.measures.failure import failures
+from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.measures.scoring import Scorer
+from pytest_modelsel.measures.shape import type2_shape
+from pytest_modelsel.studies.series import Series
+from pytest_modelsel.verdicts.question import Question
+
+#: Runs these measures over a study's replications, going on past failures and refusals.
+Survey = Callable[[Sequence[Measure]], list[Series]]
+
+_CURVES = (closeness.ped0, closeness.ped1, closeness.ped2, closeness.variability)
+_INFERENCE = (inference.rejection(0.05), inference.coverage)
+
+OVERALL = (
+    *(selection.type1, selection.type2, selection.type1_shape, type2_shape),
+    *(closeness.pmse, closeness.pmse.median(), *_CURVES, selection.kappa, selection.cost),
+    *(selection.fdr, selection.fwer, selection.power, selection.true_model, selection.size),
+    *(selection.inclusion, *_INFERENCE, failures),
+)
+
+_BY_VARIABLE = (selection.inclusion, selection.bent, type2_shape, *_CURVES, inference.bias)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measure's mean or quantile, its Monte Carlo standard error, and the replications used."""
+
+    value: float
+    mcse: float
+    reps: int
+
+
+def estimate(series: Series) -> Estimate:
+    """The estimate from a series' values."""
+    values = series.array()
+    values = values[~np.isnan(values)]
+    measure = series.measure
+    question = Question(quantile=measure.level)
+    pooled = series.pool if measure.cap is None and measure.level is None else None
+    value = pooled.estimate() if pooled else question.estimate(values)
+    return Estimate(value, question.mcse(values), len(values) * series.scorer.span)
+
+
+def applicable(measures: Iterable[Measure], design: Design) -> list[Measure]:
+    """Those of the measures that have something to count in the design."""
+    found = []
+    for measure in measures:
+        try:
+            measure.scorer(design)
+        except ClaimError:
+            continue
+        found.append(measure)
+    return found
+
+
+def summary(survey: Survey, design: Design) -> pd.DataFrame:
+    """A row for each measure that applies to the design."""
+    rows = {}
+    for series in survey(applicable(OVERALL, design)):
+        found = estimate(series)
+        rows[str(series.measure)] = found.value, found.mcse, found.reps, series.refusal
+    table = pd.DataFrame.from_dict(rows, "index", columns=["estimate", "mcse", "reps", "note"])
+    return table.rename_axis("measure")
+
+
+def by_variable(survey: Survey, design: Design) -> pd.DataFrame:
+    """A row for each variable, and two columns for each measure that the fits can answer."""
+    each = (m[name] for m in (*_BY_VARIABLE, *_INFERENCE) for name in design.variables)
+    truth = dict.fromkeys(design.linear, "linear") | dict.fromkeys(design.nonlinear, "nonlinear")
+    columns: dict[str, dict[str, object]] = {
+        "truth": {name: truth.get(name, "noise") for name in design.variables}
+    }
+    for series in survey(applicable(each, design)):
+        if not series.refusal and series.measure.variables:
+            found, title, (name,) = estimate(series), series.measure.name, series.measure.variables
+            columns.setdefault(title, {})[name] = found.value
+            columns.setdefault(f"{title}_mcse", {})[name] = found.mcse
+    return pd.DataFrame(columns, index=pd.Index(design.variables, name="variable"))
+
+
+def complexity_cells() -> list[Measure]:
+    """Nine measures: the number of variables in each cell of the 3 x 3 table, row by row."""
+
+    def cell(row: int, column: int) -> Measure:
+        def prepare(measure: Measure, design: Design) -> Scorer:
+            true = selection.true_complexities(design)
+            return Scorer(
+                (selection.SELECTED, selection.NONLINEAR),
+                lambda *fitted: float(selection.cross_table(true, *fitted)[row, column]),
+            )
+
+        return Measure("complexity_table()", prepare, (0, math.inf))
+
+    return [cell(row, column) for row in range(3) for column in range(3)]
+
+
+def complexity_table(cells: Sequence[Series]) -> pd.DataFrame:
+    """The mean number of variables with each true (rows) and fitted (columns) complexity."""
+    return pd.DataFrame(
+        np.reshape([estimate(cell).value for cell in cells], (3, 3)),
+        index=pd.Index(selection.COMPLEXITIES, name="true"),
+        columns=pd.Index(selection.COMPLEXITIES, name="fitted"),
+    )
