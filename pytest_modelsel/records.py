@@ -80,9 +80,9 @@ class Record:
     risk: float
     rule: str
     replications: int
-    verdicts: list[Verdict]
-    notes: list[str]
-    seconds: float
+    verdicts: list[Verdict] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0.0
     drifts: list[Drift] = field(default_factory=list)
     suggestions: list[str] = field(default_factory=list)
     test: str = ""

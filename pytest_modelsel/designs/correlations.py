@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -141,6 +142,6 @@ def from_pairs(p: int, pairs: dict[tuple[int, int], float]) -> Floats:
 
 def _autoregress(rho: float, z: Floats) -> Floats:
     z[1:] *= math.sqrt(1 - rho**2)
-    for previous, row in zip(z, z[1:], strict=False):
+    for previous, row in pairwise(z):
         row += rho * previous
     return z

@@ -95,7 +95,7 @@ class Series:
 
     def _error(self, problem: Problem, r: int) -> ModelselError:
         cause = problem.cause.replace(THIS, self.measure.name, 1)
-        error = problem.kind(f"{problem.traceback}\n{cause}".lstrip(), problem.remedy)
+        error = problem.kind(f"{cause}\n{problem.traceback}".rstrip(), problem.remedy)
         return error.arose_in(self.runs.task.seed, r)
 
 

@@ -4,8 +4,7 @@ import html
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
-from functools import cached_property
+from dataclasses import fields, replace
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -19,6 +18,7 @@ from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.failure import usual_facts
 from pytest_modelsel.measures.measure import Claim, Measure
+from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.records import Record
 from pytest_modelsel.studies import explaining, tables
 from pytest_modelsel.studies.replication import Task, controlled
@@ -97,6 +97,8 @@ class Study:
             fits_in_memory(f"The records of {reps:,} replications", size, "Ask for fewer.")
         #: Whether to note the facts of selection, shape and pmse before they are asked for.
         self.provident = True
+        #: Further facts to note about every fit, for a report.
+        self.for_report: tuple[Fact, ...] = ()
         self.progress: Progress | None = None
         self._runs: dict[int, Runs] = {}
         self._allows_failures = False
@@ -148,7 +150,8 @@ class Study:
         seed = self.settings.seed if seed is None else seed
         if seed not in self._runs:
             task = Task(self.method, self.design, seed)
-            self._runs[seed] = Runs(task, self.settings.jobs, self._usual)
+            usual = usual_facts(self.design) if self.provident else ()
+            self._runs[seed] = Runs(task, self.settings.jobs, usual + self.for_report)
         return self._runs[seed]
 
     def survey(
@@ -172,16 +175,20 @@ class Study:
         trials = self.trials(claims, saved)
         run = feed(trials, max(trial.most for trial in trials), self.progress)
         verdicts = [explaining.verdict(trial, trace) for trial in trials]
+        notes = explaining.approximation_note(trials) + _observations(trials)
+        seconds = time.perf_counter() - start
+        return replace(self.record(run), verdicts=verdicts, notes=notes, seconds=seconds)
+
+    def record(self, replications: int) -> Record:
+        """A record of the study that holds no verdict yet."""
+        settings = self.settings
         return Record(
             method=self.method.label,
             design=repr(self.design),
-            seed=self.settings.seed,
-            risk=self.settings.risk,
-            rule=self.settings.rule,
-            replications=run,
-            verdicts=verdicts,
-            notes=explaining.approximation_note(trials) + _observations(trials),
-            seconds=time.perf_counter() - start,
+            seed=settings.seed,
+            risk=settings.risk,
+            rule=settings.rule,
+            replications=replications,
         )
 
     def trials(self, claims: Sequence[Claim], saved: Saved | None = None) -> list[Trial]:
@@ -192,7 +199,7 @@ class Study:
                 "There is no claim to judge, so nothing could fail.",
                 "Give one or more, as in study.shows(ms.type1 <= 0.1).",
             )
-        tolerant = any(claim.measure.scorer(self.design).counts_failures for claim in claims)
+        tolerant = self.tolerates(claims)
         self._allows_failures |= tolerant
         rivals: dict[int, Runs] = {}
 
@@ -210,14 +217,14 @@ class Study:
 
         return [trial(claim) for claim in claims]
 
+    def tolerates(self, claims: Sequence[Claim]) -> bool:
+        """Whether one of the claims is on failures, so that the study goes on past them."""
+        return any(claim.measure.scorer(self.design).counts_failures for claim in claims)
+
     def task_of(self, method: Any) -> Task:
         """Another method, on this study's data and random streams."""
         settings = self.settings
         return Task(Method(method, settings.tolerance, settings.clip), self.design, settings.seed)
-
-    @cached_property
-    def _usual(self) -> tuple[Any, ...]:
-        return usual_facts(self.design) if self.provident else ()
 
     def _series(self, measures: Sequence[Measure]) -> list[Series]:
         for measure in measures:

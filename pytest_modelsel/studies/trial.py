@@ -72,6 +72,8 @@ class Trial:
             if yardstick is not None and self.theirs is not None:
                 value = difference(value, yardstick.factor * cut(self.theirs[r // self.span]))
             if not math.isnan(value):
+                least, most = self.question.support
+                value = min(max(value, least), most)  # rounding must not leave the support
                 self.values.append(value)
                 self.replications.append(r + 1 - self.span)
                 if self._monitor and self._monitor.settled_by(value):

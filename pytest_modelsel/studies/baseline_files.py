@@ -1,0 +1,99 @@
+"""The file in which a test's baselines are stored."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_modelsel.errors import BaselineError
+from pytest_modelsel.reports.versions import versions
+
+FOLDER = "modelsel_baselines"
+VERSION = 1
+
+RESAVE = "Run the test with --modelsel-save on code that you trust, and commit the file."
+
+_FORMAT = "pytest-modelsel baseline"
+_PER_LINE = 10
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One study's saved values. `data` sums up some of the data sets, to tell if they change."""
+
+    method: str
+    design: str
+    fingerprint: str
+    seed: int
+    reps: int
+    data: list[float]
+    values: dict[str, list[float]]
+
+
+def location(module: Path, test: str) -> Path:
+    """The file for a test of this module: readable, safe on any system, and the test's alone."""
+    readable = re.sub(r"[^A-Za-z0-9_]+", "-", test).strip("-")[:60]
+    return module.parent / FOLDER / module.stem / f"{readable}-{digest(test)}.json"
+
+
+def digest(content: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def dumps(test: str, baselines: Sequence[Baseline]) -> str:
+    """The file's text."""
+    studies = [
+        asdict(baseline) | {"values": {name: _lines(v) for name, v in baseline.values.items()}}
+        for baseline in baselines
+    ]
+    head = {"format": _FORMAT, "version": VERSION, "test": test, "versions": versions()}
+    return json.dumps(head | {"checksum": digest(studies), "studies": studies}, indent=1) + "\n"
+
+
+def write(path: Path, text: str) -> None:
+    """Replace the file in one step, so that an interrupted run leaves the old one whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: Path) -> list[Baseline]:
+    """The baselines in a file, in the order in which the test uses its studies."""
+    damaged = f"Restore it from version control. Or: {RESAVE}"
+    try:
+        content: Any = json.loads(path.read_bytes())
+        version = int(content["version"])
+        if version > VERSION:
+            raise BaselineError(
+                f"The baseline {path} has the newer format {version}, and this release reads "
+                f"up to {VERSION}.",
+                "Upgrade pytest-modelsel.",
+            )
+        if content["format"] != _FORMAT or digest(content["studies"]) != content["checksum"]:
+            raise BaselineError(f"The baseline {path} is damaged: it fails its checksum.", damaged)
+        return [
+            Baseline(**study | {"values": {k: _numbers(v) for k, v in study["values"].items()}})
+            for study in content["studies"]
+        ]
+    except FileNotFoundError:
+        raise BaselineError(f"This test has no baseline: {path} is missing.", RESAVE) from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise BaselineError(f"The baseline {path} is damaged: {error!r}.", damaged) from None
+
+
+def _lines(values: list[float]) -> list[str]:
+    rows = (values[start : start + _PER_LINE] for start in range(0, len(values), _PER_LINE))
+    return [" ".join(f"{value:.11g}" for value in row) for row in rows]
+
+
+def _numbers(lines: list[str]) -> list[float]:
+    return [float(word) for line in lines for word in line.split()]
