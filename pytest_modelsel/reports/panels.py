@@ -1,0 +1,188 @@
+"""A study's figures. Each function draws plain numbers on one Matplotlib axes."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pytest_modelsel.records import Verdict
+from pytest_modelsel.reports.claims import MARKS, scale
+from pytest_modelsel.reports.palette import BLUE, FAINT, GREY, INK, OUTCOMES, SKY, TRUTHS, VERMILION
+from pytest_modelsel.reports.text import figure, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Plain = Mapping[str, Any]
+
+#: Users' names are text, whatever dollar signs they hold.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+#: How each kind of curve is drawn: by its dashes and width as well as by its colour.
+CURVES: dict[str, dict[str, Any]] = {
+    "true": {"label": "true", "color": INK, "lw": 2.2, "zorder": 2.4},
+    "mean": {"label": "mean of the fits", "color": BLUE, "lw": 2.0, "dashes": (4, 1.2)},
+    "sound": {"label": "a fit", "color": SKY, "lw": 0.7},
+    "offending": {"label": "an offending fit", "color": VERMILION, "lw": 0.7, "dashes": (3, 2)},
+}
+
+SMALL = 8
+
+#: The share of a panel's height that one feature takes, and how many there is room for.
+_FEATURE_ROW, _MOST_FEATURES = 0.095, 4
+
+
+def short(text: str, most: int = 28) -> str:
+    """A name that fits its place."""
+    text = printable(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def heading(ax: "Axes", title: str, remark: str = "", colour: str = GREY) -> None:
+    """A title on the left and a remark on the right."""
+    above = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"} | LITERAL
+    ax.annotate(short(title, 38 - len(remark) * 3 // 4), (0, 1), size=10, weight="bold", **above)
+    if remark:
+        ax.annotate(remark, (1, 1), size=SMALL, ha="right", color=colour, **above)
+
+
+def covariate(ax: "Axes", about: Plain, x: Sequence[float]) -> None:
+    """The horizontal axis of a variable: its levels, its few values, or a rug."""
+    if about["discrete"]:
+        labels = [short(level, 60 // len(x) + 4) for level in about["levels"]]
+        labels = [labels[int(at)] if labels else f"{at:g}" for at in x]
+        turned = 30 if sum(map(len, labels)) > 40 else 0
+        ax.set_xticks(x, labels, rotation=turned, **LITERAL)
+        return
+    ax.set_xlim(x[0], x[-1])
+    rug = np.unique([at for at in about["rug"] if x[0] <= at <= x[-1]])
+    heights = np.tile([0, 0.035, np.nan], len(rug))
+    ax.plot(rug.repeat(3), heights, transform=ax.get_xaxis_transform(), color=GREY, lw=0.5)
+
+
+def curves(ax: "Axes", panel: Plain) -> None:
+    """Fitted curves over the true one, under the windows of its features (BSR, Figure 3)."""
+    x, features = panel["x"], panel["features"][:_MOST_FEATURES]
+    for kind in ("sound", "offending", "mean", "true"):
+        lines = panel[kind] if kind in ("sound", "offending") else [panel[kind]]
+        dots = "o" if panel["discrete"] and kind in ("mean", "true") else ""
+        # As one broken line, all the curves cost little more to draw than one.
+        y = [value for line in lines for value in (*line, math.nan)]
+        ax.plot([*x, math.nan] * len(lines), y, marker=dots, markersize=4, **CURVES[kind])
+    # One wild fit must not flatten the others.
+    usual = np.nanquantile([panel["true"], *panel["sound"], *panel["offending"]], [0.002, 0.998])
+    low, high = min(usual[0], *panel["true"]), max(usual[1], *panel["true"])
+    height = (high - low) or 1.0
+    low, high = low - 0.1 * height, high + 0.05 * height
+    free = 1 - _FEATURE_ROW * len(features)
+    ax.set_ylim(low, low + (high - low) / free)
+    ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
+    covariate(ax, panel, x)
+    if features:
+        ax.spines["left"].set_bounds(low, high)
+        ax.fill_between([0, 1], free, 1, transform=ax.transAxes, color="white", zorder=2.45)
+    for row, feature in enumerate(features):
+        _feature(ax, feature, 1 - _FEATURE_ROW * (row + 0.75), x, panel["reps"])
+    fault = "bent" if panel["truth"] == "noise" else "missed" if features else "left out"
+    remark = f"{panel['truth']}; {fault} in {panel['offended']} of {panel['reps']}"
+    heading(ax, panel["name"], remark)
+
+
+def _feature(ax: "Axes", feature: Plain, y: float, x: Sequence[float], reps: int) -> None:
+    """One row above the curves: the feature, how often it was missed, and where it looks."""
+    above: dict[str, Any] = {"transform": ax.transAxes, "size": 7.5, "zorder": 4, **LITERAL}
+    ax.text(0.005, y + 0.027, short(feature["text"], 46), color=INK, **above)
+    if feature["missed"]:
+        share = f"missed {max(feature['missed'] / reps, 0.01):.0%}"
+        ax.text(1, y + 0.027, share, ha="right", color=OUTCOMES["fail"], **above)
+    windows = np.clip(feature["windows"], x[0], x[-1])
+    ends = np.column_stack([windows, np.full(len(windows), np.nan)]).ravel()
+    on_axis: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "color": GREY}
+    ax.plot(ends, np.full(len(ends), y), lw=1, marker="|", ms=4, zorder=4, clip_on=False, **on_axis)
+    for (low, high), (left, right) in zip(feature["windows"], windows, strict=True):
+        if math.isfinite(high - low) and left < right:
+            ax.fill_between([left, right], 0, y, lw=0, alpha=0.1, **on_axis)
+
+
+def inclusion_labels(inclusion: Plain) -> list[str]:
+    """The name of each row of `inclusion`."""
+    rest = [f"{row['count']} more (mean)" for row in inclusion["rest"]]
+    return [short(row["name"]) for row in inclusion["rows"]] + rest
+
+
+def inclusion(ax: "Axes", inclusion: Plain) -> None:
+    """How often each variable was selected, with two Monte Carlo errors either way."""
+    rows = inclusion["rows"] + inclusion["rest"]
+    shares = np.array([row["share"] for row in rows])
+    errors = 2 * np.array([row.get("mcse", math.nan) for row in rows])
+    for truth, (colour, marker) in TRUTHS.items():
+        if at := [k for k, row in enumerate(rows) if row["truth"] == truth]:
+            ax.hlines(at, 0, shares[at], color=colour, lw=6, alpha=0.3)
+            ax.hlines(at, *np.clip([shares - errors, shares + errors], 0, 1)[:, at], colour, lw=1)
+            ax.plot(shares[at], at, marker, color=colour, ms=5, label=truth, clip_on=False)
+    ax.set_yticks(range(len(rows)), inclusion_labels(inclusion), **LITERAL)
+    ax.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"])
+    ax.set(xlim=(0, 1.02), ylim=(len(rows) - 0.4, -0.6))
+    ax.set_xlabel(f"selected, in {inclusion['reps']} replications", size=SMALL, color=GREY)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="x", color=FAINT, lw=0.6)
+    _legend(ax, loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0.1)
+
+
+def pmse(ax: "Axes", pmse: Plain) -> None:
+    """The distribution of pmse, beside the least that any model can reach."""
+    ax.stairs(pmse["counts"], pmse["edges"], fill=True, color=SKY)
+    ax.axvline(pmse["median"], color=INK, lw=1.4, label=f"median {figure(pmse['median'])}")
+    if pmse["floor"] is not None:
+        label = f"true model {figure(pmse['floor'])}"
+        ax.axvline(pmse["floor"], color=GREY, lw=1.4, ls=":", label=label)
+    beyond = f"; {pmse['beyond']} more lie beyond, up to {figure(pmse['largest'])}"
+    ax.set_xlabel("pmse" + beyond * bool(pmse["beyond"]), size=SMALL, color=GREY)
+    ax.set_ylabel("replications", size=SMALL, color=GREY)
+    ax.locator_params(axis="y", integer=True)
+    _legend(ax, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0.1)
+
+
+def bounds(ax: "Axes", verdict: Verdict) -> None:
+    """A claim's estimate and bounds over the replications, against its limits."""
+    reps, estimate, lower, upper = np.reshape(verdict.trace, (-1, 4)).T
+    limits = [limit for limit in (verdict.low, verdict.high) if math.isfinite(limit)]
+    # The first bounds are too wide to set the scale by.
+    late = reps >= verdict.reps / 4
+    low, high = scale([*limits, *estimate[late], *lower[late], *upper[late]])
+    colour, beyond = OUTCOMES[verdict.outcome], (2 * low - high, 2 * high - low)
+    ax.fill_between(reps, lower.clip(*beyond), upper.clip(*beyond), color=colour, alpha=0.18, lw=0)
+    ax.plot(reps, estimate, color=colour, lw=1.5, marker="o", ms=4, markevery=slice(-1, None))
+    for limit in limits:
+        ax.axhline(limit, color=INK, lw=1, dashes=(4, 2))
+    ax.set(xlim=(0, 1.03 * max(verdict.reps, 1)), ylim=(low, high))
+    ax.set_xlabel("replications", size=SMALL, color=GREY)
+    ax.locator_params(axis="x", integer=True)
+    heading(ax, verdict.claim, f"{MARKS[verdict.outcome]} {verdict.outcome.upper()}", colour)
+
+
+def complexity(ax: "Axes", table: Plain) -> None:
+    """The 3 x 3 table of true against fitted complexity, shaded by the share of each row."""
+    ax.imshow(table["shares"], cmap="Blues", vmin=0, vmax=1.8)
+    for (row, column), mean in np.ndenumerate(table["means"]):
+        ax.text(column, row, f"{mean:.2f}", ha="center", va="center", color=INK)
+    ax.set_xticks(range(3), table["labels"])
+    ax.set_yticks(range(3), table["labels"])
+    ax.set(xlabel="fitted", ylabel="true")
+    heading(ax, "Mean number of variables")
+
+
+def estimates(ax: "Axes", name: str, rows: Sequence[Plain]) -> None:
+    """One measure for several methods, with two Monte Carlo errors either way."""
+    values, errors = (np.array([row[key] for row in rows]) for key in ("value", "mcse"))
+    ax.hlines(range(len(rows)), values - 2 * errors, values + 2 * errors, color=BLUE)
+    ax.plot(values, range(len(rows)), "o", color=BLUE, ms=5)
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.set_yticks(range(len(rows)), [""] * len(rows))
+    ax.grid(axis="y", color=FAINT, lw=0.6)
+    heading(ax, name)
+
+
+def _legend(ax: "Axes", **place: Any) -> None:
+    ax.legend(frameon=False, fontsize=SMALL, handlelength=1.2, columnspacing=1, **place)
