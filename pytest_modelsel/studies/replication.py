@@ -4,12 +4,12 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
@@ -23,6 +23,8 @@ from pytest_modelsel.measures.scoring import Fact
 
 _PACKAGE = str(Path(__file__).parents[1])
 _NUMBERS = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
+
+T = TypeVar("T")
 
 
 class Problem(NamedTuple):
@@ -103,13 +105,20 @@ class Task:
 
 
 class Control:
-    """Keeps native libraries at one thread, including those that a method loads as it runs."""
+    """Lasts for one run of replications, and holds what must end with it."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack, self._modules = stack, 0
+        self._held: dict[Hashable, Any] = {}
+
+    def held(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
+        """What is held under this key; it is made and entered when first asked for."""
+        if key not in self._held:
+            self._held[key] = self._stack.enter_context(make())
+        return cast(T, self._held[key])
 
     def renew(self) -> None:
-        """Call before each replication."""
+        """Call before each replication, to keep even newly loaded libraries at one thread."""
         if len(sys.modules) != self._modules:
             self._modules = len(sys.modules)
             self._stack.enter_context(_libraries(self._modules).limit(limits=1))
@@ -144,15 +153,19 @@ def _problem(error: ModelselError, origin: BaseException | None) -> Problem:
         theirs = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
         report.stack = traceback.StackSummary.from_list(theirs or report.stack)
         text = "".join(report.format())
-    return _shared(Problem(type(error), error.cause, error.remedy, text))
+    return shared(Problem(type(error), error.cause, error.remedy, text))
 
 
 def _warned(caught: list[warnings.WarningMessage]) -> tuple[Warned, ...]:
     texts = (f"{w.category.__name__}: {' '.join(str(w.message).split())}" for w in caught)
-    return tuple(_shared(Warned(_NUMBERS.sub("", text), text)) for text in texts)
+    return tuple(shared(Warned(_NUMBERS.sub("", text), text)) for text in texts)
+
+
+def shared(value: T) -> T:
+    """One copy serves the thousands of replications that have the same to say."""
+    return cast(T, _first_copy(cast(Hashable, value)))
 
 
 @lru_cache(maxsize=256)
-def _shared(value: Any) -> Any:
-    """One copy serves the thousands of replications that have the same to say."""
+def _first_copy(value: Hashable) -> Hashable:
     return value

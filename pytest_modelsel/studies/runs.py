@@ -1,8 +1,11 @@
 """The replications of one method that a study has run so far."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 
 from pytest_modelsel.measures.scoring import Fact
+from pytest_modelsel.studies.placement import Placement
 from pytest_modelsel.studies.replication import Control, Replication, Task
 
 #: The memory, in bytes, for facts that are too large to keep for every replication.
@@ -27,16 +30,28 @@ class Runs:
         """Replication r, with at least these facts.
 
         `ahead` guesses, at some cost, how many replications from r on will be asked for.
+        Under one `control`, r only rises and the facts only become fewer.
         """
-        kept = self.kept.get(r)
-        known = kept.facts if kept else {}
-        missing = [fact for fact in facts if fact not in known]
-        if kept and not missing:
-            return kept
-        if not kept:
-            missing = list(dict.fromkeys([*missing, *self.usual]))
-        control.renew()
-        return self._keep(r, self.task.run(r, missing))
+        missing = self._missing(facts, r)
+        if not missing and r in self.kept:
+            return self.kept[r]
+        if self.jobs == 1:
+            control.renew()
+            return self._keep(r, self.task.run(r, missing))
+        placement = control.held(self, lambda: nullcontext(self._placement(facts, control)))
+        return self._keep(r, placement.run(r, partial(self._missing, facts), ahead))
+
+    def _missing(self, facts: Sequence[Fact], r: int) -> list[Fact]:
+        if kept := self.kept.get(r):
+            return [fact for fact in facts if fact not in kept.facts]
+        return self._with_usual(facts)
+
+    def _with_usual(self, facts: Sequence[Fact]) -> list[Fact]:
+        # In one order whichever of them are asked for, so that work done ahead stays good.
+        return list(dict.fromkeys([*self.usual, *facts]))
+
+    def _placement(self, facts: Sequence[Fact], control: Control) -> Placement:
+        return Placement(self.task, self.jobs, self._with_usual(facts), control, self.notes)
 
     def _keep(self, r: int, fresh: Replication) -> Replication:
         kept = self.kept.setdefault(r, Replication({}, fresh.warnings))
