@@ -21,6 +21,9 @@ Svg = Callable[[Callable[[Axes], None], float, float], str]
 #: The width of a panel, in inches; on a phone it is shown at about its own size.
 WIDTH = 3.7
 
+_COLUMNS = 3
+
+_METADATA = ("Creator", "Date", "Format", "Type")
 _PATH = re.compile(r'<path d="[^"]*"')
 _DIGITS = re.compile(r"(?<=\.\d)\d+|(?<= )\n|(?<=[MLC]) ")
 _NEEDLESS = re.compile(r'(?<=<g) id="[^"]*"|<style.*?</style>|(?<=>)\n +', re.DOTALL)
@@ -35,9 +38,9 @@ class Picture(Figure):
         return image.getvalue(), {"width": round(100 * self.get_figwidth())}
 
 
-def grid(panels: int, width: float, height: float, columns: int) -> tuple[Figure, list[Axes]]:
+def grid(panels: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
     """A figure with so many axes, each of this size in inches."""
-    columns = min(columns, panels)
+    columns = min(_COLUMNS, panels)
     rows = math.ceil(panels / columns)
     figure = Picture(figsize=(width * columns, height * rows + 0.3), layout="constrained")
     return figure, [_dressed(figure.add_subplot(rows, columns, k + 1)) for k in range(panels)]
@@ -65,15 +68,13 @@ def inline() -> Iterator[Svg]:
         yield svg
 
 
-_METADATA = ("Creator", "Date", "Format", "Type")
-
-
 def _dressed(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set(color=GREY, linewidth=0.6)
     ax.tick_params(labelsize=8, colors=GREY, length=2.5, width=0.6)
-    ax.locator_params(nbins=5)
-    ax.ticklabel_format(scilimits=(-3, 5))
+    ax.locator_params(nbins=6)
+    for axis in (ax.xaxis, ax.yaxis):  # an offset in a corner would run into the heading
+        axis.set_major_formatter(lambda value, _: f"{value + 0:g}".replace("-", "\N{MINUS SIGN}"))
     ax.set_axisbelow(True)
     return ax
 

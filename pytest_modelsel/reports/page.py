@@ -60,7 +60,7 @@ def page(records: Sequence[Record]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["figure"] = text.figure
+    environment.filters.update(figure=text.figure, beside=_beside)
     with canvas.inline() as svg:
         return environment.get_template("page.html").render(
             studies=studies,
@@ -76,12 +76,19 @@ def page(records: Sequence[Record]) -> str:
         )
 
 
+def _beside(value: float, mcse: float) -> str:
+    """A number, with further decimals if its Monte Carlo error would otherwise not show."""
+    if 1e-7 <= mcse < 1e-3:
+        return f"{value:.{-math.floor(math.log10(mcse))}f}"
+    return text.figure(value)
+
+
 def _overview(studies: Sequence[_Study]) -> str:
     """Every claim and every drift, failures first."""
     ranked = []
     for study in studies:
         for record in study.records:
-            test = f"<br>{claims.safe(record.test)}" if record.test else ""
+            test = f" · {claims.safe(record.test)}" if record.test else ""
             below = f'<div class="aside">{study.link}{test}</div>'
             for verdict in record.verdicts:
                 rank = _WORST_FIRST.index(verdict.outcome)

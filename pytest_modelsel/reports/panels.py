@@ -30,7 +30,7 @@ CURVES: dict[str, dict[str, Any]] = {
 SMALL = 8
 
 #: The share of a panel's height that one feature takes, and how many there is room for.
-_FEATURE_ROW, _MOST_FEATURES = 0.095, 4
+_FEATURE_ROW, _MOST_FEATURES = 0.105, 4
 
 
 def short(text: str, most: int = 28) -> str:
@@ -41,10 +41,13 @@ def short(text: str, most: int = 28) -> str:
 
 def heading(ax: "Axes", title: str, remark: str = "", colour: str = GREY) -> None:
     """A title on the left and a remark on the right."""
-    above = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"} | LITERAL
-    ax.annotate(short(title, 38 - len(remark) * 3 // 4), (0, 1), size=10, weight="bold", **above)
+    above = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"}
+    style: dict[str, Any] = above | LITERAL
+    room = 33 - 0.65 * len(remark)  # in characters of 10 points; a longer title is set smaller
+    title = short(title, int(1.4 * room))
+    ax.annotate(title, (0, 1), size=10 * min(room / len(title or " "), 1), weight="bold", **style)
     if remark:
-        ax.annotate(remark, (1, 1), size=SMALL, ha="right", color=colour, **above)
+        ax.annotate(remark, (1, 1), size=SMALL, ha="right", color=colour, **style)
 
 
 def covariate(ax: "Axes", about: Plain, x: Sequence[float]) -> None:
@@ -76,26 +79,32 @@ def curves(ax: "Axes", panel: Plain) -> None:
     height = (high - low) or 1.0
     low, high = low - 0.1 * height, high + 0.05 * height
     free = 1 - _FEATURE_ROW * len(features)
-    ax.set_ylim(low, low + (high - low) / free)
+    ax.set_ylim(low, high)
     ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
+    ax.set_ylim(low, low + (high - low) / free)
     covariate(ax, panel, x)
     if features:
         ax.spines["left"].set_bounds(low, high)
         ax.fill_between([0, 1], free, 1, transform=ax.transAxes, color="white", zorder=2.45)
     for row, feature in enumerate(features):
-        _feature(ax, feature, 1 - _FEATURE_ROW * (row + 0.75), x, panel["reps"])
-    fault = "bent" if panel["truth"] == "noise" else "missed" if features else "left out"
-    remark = f"{panel['truth']}; {fault} in {panel['offended']} of {panel['reps']}"
-    heading(ax, panel["name"], remark)
+        _feature(ax, feature, 1 - _FEATURE_ROW * (row + 0.65), x)
+    fault = "noise, bent" if panel["truth"] == "noise" else "missed" if features else "left out"
+    heading(ax, panel["name"], f"{fault} in {panel['offended']} of {panel['reps']}")
 
 
-def _feature(ax: "Axes", feature: Plain, y: float, x: Sequence[float], reps: int) -> None:
+def _feature(ax: "Axes", feature: Plain, y: float, x: Sequence[float]) -> None:
     """One row above the curves: the feature, how often it was missed, and where it looks."""
-    above: dict[str, Any] = {"transform": ax.transAxes, "size": 7.5, "zorder": 4, **LITERAL}
-    ax.text(0.005, y + 0.027, short(feature["text"], 46), color=INK, **above)
+    above: dict[str, Any] = {"transform": ax.transAxes, "size": 7.2, "zorder": 4, **LITERAL}
+    ax.text(0.005, y + 0.022, short(feature["text"], 44), color=INK, **above)
     if feature["missed"]:
-        share = f"missed {max(feature['missed'] / reps, 0.01):.0%}"
-        ax.text(1, y + 0.027, share, ha="right", color=OUTCOMES["fail"], **above)
+        ax.text(
+            1,
+            y + 0.022,
+            f"{MARKS['fail']} {feature['missed']}",
+            ha="right",
+            color=OUTCOMES["fail"],
+            **above,
+        )
     windows = np.clip(feature["windows"], x[0], x[-1])
     ends = np.column_stack([windows, np.full(len(windows), np.nan)]).ravel()
     on_axis: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "color": GREY}
@@ -107,7 +116,7 @@ def _feature(ax: "Axes", feature: Plain, y: float, x: Sequence[float], reps: int
 
 def inclusion_labels(inclusion: Plain) -> list[str]:
     """The name of each row of `inclusion`."""
-    rest = [f"{row['count']} more (mean)" for row in inclusion["rest"]]
+    rest = [f"{row['count']} others" for row in inclusion["rest"]]
     return [short(row["name"]) for row in inclusion["rows"]] + rest
 
 
@@ -116,10 +125,11 @@ def inclusion(ax: "Axes", inclusion: Plain) -> None:
     rows = inclusion["rows"] + inclusion["rest"]
     shares = np.array([row["share"] for row in rows])
     errors = 2 * np.array([row.get("mcse", math.nan) for row in rows])
+    lower, upper = np.clip([shares - errors, shares + errors], 0, 1)
     for truth, (colour, marker) in TRUTHS.items():
         if at := [k for k, row in enumerate(rows) if row["truth"] == truth]:
             ax.hlines(at, 0, shares[at], color=colour, lw=6, alpha=0.3)
-            ax.hlines(at, *np.clip([shares - errors, shares + errors], 0, 1)[:, at], colour, lw=1)
+            ax.hlines(at, lower[at], upper[at], color=colour, lw=1)
             ax.plot(shares[at], at, marker, color=colour, ms=5, label=truth, clip_on=False)
     ax.set_yticks(range(len(rows)), inclusion_labels(inclusion), **LITERAL)
     ax.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"])

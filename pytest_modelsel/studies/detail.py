@@ -28,7 +28,7 @@ from pytest_modelsel.studies import tables
 from pytest_modelsel.studies.replication import Problem, Replication
 from pytest_modelsel.studies.runs import Runs
 from pytest_modelsel.studies.series import Current, Series, feed
-from pytest_modelsel.studies.study import ESTIMATE_REPS, Study
+from pytest_modelsel.studies.study import Study
 from pytest_modelsel.verdicts.question import Question
 
 Plain = dict[str, Any]
@@ -39,7 +39,8 @@ EARLY = 30
 #: The fitted curves that a panel shows, the panels of a figure, and the rows of a list.
 SAMPLE, MOST_PANELS, MOST_ROWS = 25, 12, 30
 
-_MOST_NOISE_PANELS = 2
+#: Beside true variables, noise gets a panel if it is bent in more than this share of the fits.
+_OFTEN = 0.1
 _MOST_RUG = 200
 _PACKAGES = ("pytest-modelsel", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 
@@ -57,9 +58,10 @@ def facts(design: Design) -> tuple[Fact, ...]:
     return tuple(dict.fromkeys([*usual_facts(design), *cheap, *map(_early, costly)]))
 
 
+@np.errstate(all="ignore")  # wild fits overflow, and a report must not fail their test
 def detail(study: Study, record: Record) -> Plain:
     """All that the page shows of a study, from the replications behind the record."""
-    design, reps = study.design, record.replications or replications(study)
+    design, reps = study.design, record.replications
     # One pass notes whatever is missing, so that no replication is refitted twice.
     small = [fact for fact in facts(design) if not fact.size]
     _note(study, small, min(reps, EARLY))
@@ -77,11 +79,6 @@ def detail(study: Study, record: Record) -> Plain:
         "measures": measures(study, _measures(design), reps),
         "simulation": _simulation(study, [row["name"] for row in included.get("rows", ())]),
     }
-
-
-def replications(study: Study) -> int:
-    """How many replications an estimate of the study's rests on."""
-    return study.settings.reps or ESTIMATE_REPS
 
 
 def truths(design: Design) -> dict[str, str]:
@@ -132,10 +129,11 @@ def curves(study: Study, reps: int, names: Sequence[str] | None = None) -> Plain
     faults = {name: _faults(design, name, fitted[name], selected, bent) for name in fitted}
     omitted = 0
     if names is None:
-        names, omitted = _telling(design, {name: f[0] for name, f in faults.items()})
+        names, omitted = _telling(design, {v: len(faults[v][0]) / len(fitted[v]) for v in fitted})
     data = design.draw(study.settings.seed)
     panels = [_panel(data, name, fitted[name], *faults[name]) for name in names]
-    return {"panels": panels, "omitted": omitted, "scale": design.truth.family.link_name}
+    scale = design.truth.family.link_name
+    return {"panels": panels, "omitted": omitted, "scale": scale} if panels else {}
 
 
 def inclusion(study: Study, reps: int) -> Plain:
@@ -233,7 +231,7 @@ def estimated(series: Series) -> Plain:
 
 def _reason(series: Series) -> str:
     if series.refusal or series.failed:
-        return series.refusal or "the method failed"
+        return " ".join(series.refusal.split()) or "the method failed"
     return "no replication gave a value"
 
 
@@ -320,7 +318,9 @@ def _values(study: Study, fact: Fact, reps: int) -> tuple[dict[int, Any], str]:
         return values, ""
     # As in a series, a figure of only the fits that can answer would mislead.
     unanswered = any(type(v) is Problem and issubclass(v.kind, FitError) for v in noted)
-    return {} if unanswered else values, problem.cause.replace(THIS, "This figure", 1)
+    return {} if unanswered else values, problem.cause.replace(THIS, "this figure", 1).splitlines()[
+        0
+    ]
 
 
 def _known(study: Study, wanted: Sequence[Fact], reps: int) -> int:
@@ -348,12 +348,12 @@ def _faults(
     return dropped.union(*misses), [len(missed) for missed in misses]
 
 
-def _telling(design: Design, offending: Mapping[str, set[int]]) -> tuple[list[str], int]:
+def _telling(design: Design, offending: Mapping[str, float]) -> tuple[list[str], int]:
     """The true variables and the most bent noise, worst first if some must be left out."""
-    worst = sorted(offending, key=lambda name: -len(offending[name]))
+    worst = sorted(offending, key=lambda name: -offending[name])
     true = [name for name in worst if name in design.truth.slopes]
-    noise = [name for name in worst if name not in design.truth.slopes and offending[name]]
-    shown = {*(true + noise[: _MOST_NOISE_PANELS if true else None])[:MOST_PANELS]}
+    noise = [name for name in worst if name not in true and offending[name] > _OFTEN * bool(true)]
+    shown = {*(true + noise[: 3 if true else None])[:MOST_PANELS]}
     return [name for name in truths(design) if name in shown], len(set(true) - shown)
 
 
@@ -368,7 +368,7 @@ def _panel(
         """At the true curve's level, and NaN where the model would not predict."""
         values: Floats = np.interp(x, curve.grid, curve.values, np.nan, np.nan)
         there = ~np.isnan(values)
-        return values + (y - values)[there].sum() / max(there.sum(), 1)
+        return values + float((y - values)[there].sum() / max(there.sum(), 1))
 
     every = {r: aligned(curve) for r, curve in fitted.items()}
     sample = np.random.default_rng(data.seed).permutation(list(every))[:SAMPLE].tolist()

@@ -1,9 +1,7 @@
 """The answer of `Study.shows`."""
 
-import html
-
 from pytest_modelsel.records import Record, Verdict
-from pytest_modelsel.reports import text
+from pytest_modelsel.reports import claims, text
 
 
 class Report:
@@ -32,4 +30,4 @@ class Report:
         return f"<Report: {text.printable('; '.join(others)) or 'every claim passed'}>"
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(str(self))}</pre>"
+        return claims.notebook(self.record)

@@ -1,0 +1,45 @@
+"""What the HTML report costs: for 20 studies, and for one design of 1,000 variables."""
+
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pytest_modelsel as ms
+from benchmarks.timing import Row
+from pytest_modelsel.methods import MFP, Lasso, Splines, Stepwise
+from pytest_modelsel.reports.page import page
+from pytest_modelsel.studies.detail import detail, facts
+
+REPS = 100
+CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median() <= 1
+
+
+def costs(what: str, cases: Sequence[tuple], seconds: str = "", size: str = "") -> Iterator[Row]:
+    records, plain, noting = [], 0.0, 0.0
+    for method, design in cases:
+        ms.Study(method, design, reps=2, jobs=1).judge(CLAIMS)  # the design's own start-up
+        start = time.process_time()
+        ms.Study(method, design, reps=REPS, jobs=1).judge(CLAIMS)
+        middle = time.process_time()
+        study = ms.Study(method, design, reps=REPS, jobs=1)
+        study.for_report = facts(design)
+        record = study.judge(CLAIMS, trace=True)
+        records.append(replace(record, detail=detail(study, record)))
+        plain, noting = plain + middle - start, noting + time.process_time() - middle
+    start = time.process_time()
+    text = page(records)
+    drawing = time.process_time() - start
+    yield f"{what}: CPU seconds without a page", "", plain, ""
+    yield f"{what}: CPU seconds that the page adds", "", noting - plain + drawing, seconds
+    yield f"{what}: of which drawing", "", drawing, ""
+    yield f"{what}: megabytes", "", len(text.encode()) / 1e6, size
+
+
+def run() -> Iterator[Row]:
+    methods = MFP(), Splines(), Stepwise(), Stepwise(criterion="bic"), Lasso(penalty=0.05)
+    designs = [ms.designs.binder(n=n, snr=snr) for n in (200, 500) for snr in (1, 4)]
+    twenty = [(method, design) for design in designs for method in methods]
+    with warnings.catch_warnings(action="ignore"):
+        yield from costs(f"20 studies of {REPS} replications", twenty, "under 15", "under 5")
+        yield from costs("1,000 variables", [(Lasso(1.0), ms.designs.sparse_linear(p=1000))])

@@ -1,0 +1,91 @@
+"""The papers' figures of a design or of one fit. Each draws plain numbers on one axes."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pytest_modelsel.reports.palette import BLUE, FAINT, GREEN, GREY, INK, ORANGE, SKY, VERMILION
+from pytest_modelsel.reports.panels import LITERAL, SMALL, Plain, covariate, heading, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: A path names this many variables: each colour once solid, and once dashed.
+_PATHS = [(c, line) for line in ("-", "--") for c in (BLUE, VERMILION, GREEN, ORANGE, INK)]
+
+#: A matrix of more variables has no room for its figures.
+_MOST_WRITTEN = 20
+
+
+def effect(ax: "Axes", panel: Plain) -> None:
+    """A true function over a rug (BSR, Figure 3), with its checked range shaded."""
+    ax.plot(panel["x"], panel["y"], "o" if panel["discrete"] else "-", color=INK, lw=2)
+    if not panel["discrete"]:
+        ax.axvspan(*panel["checked"], color=SKY, alpha=0.2, lw=0)
+    ax.margins(x=0.2, y=0.12)
+    covariate(ax, panel, panel["x"])
+    heading(ax, panel["name"], panel["truth"])
+
+
+def residuals(ax: "Axes", panel: Plain) -> None:
+    """Residuals against one covariate, with their smooth (BSR, Figure 4)."""
+    ax.axhline(0, color=GREY, lw=0.6)
+    ax.plot(panel["values"], panel["residuals"], ".", color=SKY, ms=4, label="residuals")
+    style = "D" if panel["discrete"] else "-"
+    ax.plot(panel["x"], panel["smooth"], style, color=INK, lw=1.8, ms=5, label="smooth")
+    if panel["discrete"]:
+        ax.margins(x=0.3)
+        covariate(ax, panel, panel["x"])
+    heading(ax, panel["name"], panel["remark"])
+
+
+def correlations(ax: "Axes", names: Sequence[str], matrix: Sequence[Sequence[float]]) -> None:
+    """A correlation matrix, in which the sizeable entries are written out."""
+    image = ax.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
+    for (row, column), value in np.ndenumerate(matrix if len(names) <= _MOST_WRITTEN else []):
+        if row != column and abs(value) >= 0.1:
+            colour = "white" if abs(value) > 0.6 else INK
+            ax.text(column, row, f"{value:.1f}", ha="center", va="center", size=7, color=colour)
+    labels = [short(name) for name in names]
+    ax.set_xticks(range(len(names)), labels, rotation=90, **LITERAL)
+    ax.set_yticks(range(len(names)), labels, **LITERAL)
+    ax.spines[:].set_visible(False)
+    ax.figure.colorbar(image, ax=ax, shrink=0.6).ax.tick_params(labelsize=SMALL)
+
+
+def errors_by_size(ax: "Axes", table: Mapping[str, Sequence[float]]) -> None:
+    """In-sample and out-of-sample error by model size, the latter within one standard error."""
+    size, outside, se = (np.array(table[key]) for key in ("size", "out_of_sample", "se"))
+    ax.fill_between(size, outside - se, outside + se, color=VERMILION, alpha=0.15, lw=0)
+    ax.plot(size, outside, "o-", color=VERMILION, ms=4, label="out of sample")
+    ax.plot(size, table["in_sample"], "s--", color=BLUE, ms=4, label="in sample")
+    best = size[outside.argmin()]
+    ax.axvline(best, color=GREY, lw=1, ls=":", label=f"least out of sample: {best}")
+    ax.set(xlabel="number of variables", ylabel="mean squared error")
+    ax.locator_params(axis="x", integer=True, nbins=12)
+    ax.legend(frameon=False)
+
+
+def path(
+    ax: "Axes", penalties: Sequence[float], slopes: Mapping[str, Sequence[float]], chosen: float
+) -> None:
+    """Coefficients as the penalty falls. The first variables are named, and the rest are grey."""
+    rows = list(slopes.values())
+    named = [
+        ax.plot(penalties, row, color=colour, ls=line, lw=1.5)[0]
+        for row, (colour, line) in zip(rows, _PATHS, strict=False)
+    ]
+    labels = [short(name) for name in slopes][: len(named)]
+    if rest := rows[len(named) :]:
+        named += ax.plot(penalties, np.transpose(rest), color=FAINT, lw=1, zorder=1)[:1]
+        labels.append(f"{len(rest)} more")
+    if chosen > 0:
+        named.append(ax.axvline(chosen, color=GREY, lw=1, ls=":"))
+        labels.append(f"chosen: {chosen:.3g}")
+    ax.set(xscale="log", xlabel="penalty")
+    ax.invert_xaxis()
+    # Some versions of Matplotlib drop a label that starts with an underscore.
+    legend = ax.legend(named, ["-"] * len(named), frameon=False, loc=(1.02, 0), fontsize=SMALL)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **LITERAL)
