@@ -32,7 +32,7 @@ def costs(what: str, cases: Sequence[tuple], seconds: str = "", size: str = "") 
     drawing = time.process_time() - start
     yield f"{what}: CPU seconds without a page", "", plain, ""
     yield f"{what}: CPU seconds that the page adds", "", noting - plain + drawing, seconds
-    yield f"{what}: of which drawing", "", drawing, ""
+    yield f"{what}: CPU seconds of drawing alone", "", drawing, ""
     yield f"{what}: megabytes", "", len(text.encode()) / 1e6, size
 
 

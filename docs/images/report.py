@@ -42,6 +42,6 @@ if __name__ == "__main__":
         command += ["--disable-component-update", "--disable-sync", "--disable-quic"]
         command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
         command += [f"--user-data-dir={folder}/profile", "--no-first-run", "--hide-scrollbars"]
-        command += ["--window-size=1200,830", "--force-device-scale-factor=1.5"]
+        command += ["--window-size=1200,785", "--force-device-scale-factor=1.5"]
         picture = Path(__file__).resolve().with_suffix(".png")
         subprocess.run([*command, f"--screenshot={picture}", page.as_uri()], check=True)

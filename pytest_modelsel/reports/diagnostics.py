@@ -23,7 +23,7 @@ def effect(ax: "Axes", panel: Plain) -> None:
     ax.plot(panel["x"], panel["y"], "o" if panel["discrete"] else "-", color=INK, lw=2)
     if not panel["discrete"]:
         ax.axvspan(*panel["checked"], color=SKY, alpha=0.2, lw=0)
-    ax.margins(x=0.2, y=0.12)
+    ax.set_ymargin(0.12)
     covariate(ax, panel, panel["x"])
     heading(ax, panel["name"], panel["truth"])
 
@@ -35,7 +35,6 @@ def residuals(ax: "Axes", panel: Plain) -> None:
     style = "D" if panel["discrete"] else "-"
     ax.plot(panel["x"], panel["smooth"], style, color=INK, lw=1.8, ms=5, label="smooth")
     if panel["discrete"]:
-        ax.margins(x=0.3)
         covariate(ax, panel, panel["x"])
     heading(ax, panel["name"], panel["remark"])
 

@@ -89,7 +89,8 @@ def _overview(studies: Sequence[_Study]) -> str:
     for study in studies:
         for record in study.records:
             test = f" · {claims.safe(record.test)}" if record.test else ""
-            below = f'<div class="aside">{study.link}{test}</div>'
+            rule = f" · by the rule “{record.rule}”" if record.rule != "shown" else ""
+            below = f'<div class="aside">{study.link}{test}{rule}</div>'
             for verdict in record.verdicts:
                 rank = _WORST_FIRST.index(verdict.outcome)
                 ranked.append((rank, claims.row(record, verdict, below)))

@@ -1,6 +1,7 @@
 """A study's figures. Each function draws plain numbers on one Matplotlib axes."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,8 @@ CURVES: dict[str, dict[str, Any]] = {
 
 SMALL = 8
 
+_MOST_LEVELS = 6
+
 #: The share of a panel's height that one feature takes, and how many there is room for.
 _FEATURE_ROW, _MOST_FEATURES = 0.105, 4
 
@@ -53,10 +56,12 @@ def heading(ax: "Axes", title: str, remark: str = "", colour: str = GREY) -> Non
 def covariate(ax: "Axes", about: Plain, x: Sequence[float]) -> None:
     """The horizontal axis of a variable: its levels, its few values, or a rug."""
     if about["discrete"]:
-        labels = [short(level, 60 // len(x) + 4) for level in about["levels"]]
-        labels = [labels[int(at)] if labels else f"{at:g}" for at in x]
-        turned = 30 if sum(map(len, labels)) > 40 else 0
-        ax.set_xticks(x, labels, rotation=turned, **LITERAL)
+        ticks = x[:: math.ceil(len(x) / _MOST_LEVELS)]
+        names = [about["levels"][int(at)] if about["levels"] else f"{at:g}" for at in ticks]
+        width = 40 // len(ticks)
+        labels = [textwrap.fill(printable(n), width, max_lines=2, placeholder="…") for n in names]
+        ax.set_xticks(ticks, labels, **LITERAL)
+        ax.set_xmargin(0.5 / len(ticks))
         return
     ax.set_xlim(x[0], x[-1])
     rug = np.unique([at for at in about["rug"] if x[0] <= at <= x[-1]])
