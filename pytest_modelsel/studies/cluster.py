@@ -10,6 +10,9 @@ import warnings
 from functools import partial
 from typing import Any
 
+import psutil
+
+from pytest_modelsel.studies.guard import kill_tree
 from pytest_modelsel.studies.serving import serve_chunk
 from pytest_modelsel.studies.shipping import Chunk, Died, Parcel, Refused, reply
 
@@ -29,7 +32,6 @@ class Cluster:
         self._client = client
         self._parcels: dict[str, Any] = {}
         self._futures: dict[Chunk, Any] = {}
-        self._abandoned: list[Any] = []
 
     def staff(self, count: int) -> None:
         """The cluster sees to its own workers."""
@@ -53,26 +55,31 @@ class Cluster:
     def cancel(self, chunk: Chunk) -> None:
         """Drop a chunk. One that has begun runs on, since Dask cannot stop a task."""
         if future := self._futures.pop(chunk, None):
-            self._abandoned.append(future.key)
             future.cancel()
 
     def close(self, interrupted: bool) -> None:
         """After an interruption, restart the workers that are stuck in one of these chunks."""
+        ours = {future.key for future in list(self._futures.values())}
+        assigned = self._client.processing() if interrupted else {}
         for chunk in list(self._futures):
             self.cancel(chunk)
         self._parcels.clear()
+        busy = [address for address, keys in assigned.items() if ours.intersection(keys)]
         deadline = time.monotonic() + _PATIENCE
-        while interrupted and (stuck := self._stuck()):
+        while busy := [address for address in busy if self._runs_any(address, ours)]:
             if time.monotonic() > deadline:
-                nannied = self._client.run(lambda dask_worker: dask_worker.nanny, workers=stuck)
-                restartable = [address for address in stuck if nannied[address]]
-                self._client.restart_workers(restartable, raise_for_error=False)
+                # Client.restart_workers asks first, and waits minutes for a worker that hangs.
+                self._client.run(_kill_worker, workers=busy, nanny=True, on_error="ignore")
                 return
             time.sleep(0.1)
 
-    def _stuck(self) -> list[str]:
-        running = self._client.run(lambda dask_worker: list(dask_worker.active_keys))
-        return [address for address, keys in running.items() if {*keys} & {*self._abandoned}]
+    def _runs_any(self, address: str, keys: set[str]) -> bool:
+        asked = partial(self._client.run, _active_keys, workers=[address], on_error="ignore")
+        try:
+            running = self._client.sync(asked, callback_timeout=_PATIENCE)
+        except TimeoutError:  # compiled code holds its interpreter
+            return True
+        return not keys.isdisjoint(running.get(address, ()))
 
     def _deliver(self, chunk: Chunk, future: Any) -> None:
         if self._futures.pop(chunk, None) is None:
@@ -87,3 +94,12 @@ class Cluster:
                 replies = [reply(Refused(cause))]
         for message in replies:
             chunk.replies.put(message)
+
+
+def _active_keys(dask_worker: Any) -> list[str]:
+    return list(dask_worker.active_keys)
+
+
+def _kill_worker(dask_worker: Any) -> None:
+    """Runs on a worker's nanny, which then starts another."""
+    kill_tree(psutil.Process(dask_worker.pid))

@@ -14,7 +14,6 @@ import numpy as np
 
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.shapes import Curve
-from pytest_modelsel.studies.cluster import Cluster
 from pytest_modelsel.studies.lookahead import CannotTravel, Crew, Lookahead, interrupts_workers
 from pytest_modelsel.studies.replication import Control, Replication, Task
 
@@ -116,7 +115,9 @@ class Placement:
 
 @contextmanager
 def _crew(client: Any) -> Iterator[Crew]:
-    from pytest_modelsel.studies.workers import Workers  # imports joblib
+    # A study that stays in this process does not pay for these, nor for joblib.
+    from pytest_modelsel.studies.cluster import Cluster
+    from pytest_modelsel.studies.workers import Workers
 
     crew: Crew = Cluster(client) if client else Workers()
     interrupted = False

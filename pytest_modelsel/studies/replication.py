@@ -20,6 +20,7 @@ from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.seeding import globals_restored, seed_globals
 from pytest_modelsel.measures.scoring import Fact
+from pytest_modelsel.studies.bystanders import divert_dask
 
 _PACKAGE = str(Path(__file__).parents[1])
 _NUMBERS = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
@@ -118,10 +119,11 @@ class Control:
         return cast(T, self._held[key])
 
     def renew(self) -> None:
-        """Call before each replication, to keep even newly loaded libraries at one thread."""
+        """Call before each replication, to hold even newly loaded libraries to the conditions."""
         if len(sys.modules) != self._modules:
             self._modules = len(sys.modules)
             self._stack.enter_context(_libraries(self._modules).limit(limits=1))
+            divert_dask()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What travels between the test process and a worker, and how it is packed."""
 
 import io
+import marshal
 import math
 import os
 import pickle
@@ -13,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from queue import SimpleQueue
+from types import CodeType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -146,6 +148,8 @@ class _ByName(type):
 
 class _TaskPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is CodeType:  # cloudpickle may drop the file's name, which tracebacks need
+            return marshal.loads, (marshal.dumps(value),)
         # Left alone, a cached function goes by reference even where its module goes by value.
         if type(value) is _CACHED:
             home = sys.modules.get(value.__module__)

@@ -1,0 +1,191 @@
+import importlib
+import os
+import sys
+import threading
+from functools import cache
+
+import numpy as np
+import pytest
+
+import pytest_modelsel as ms
+from pytest_modelsel.errors import MethodError
+
+KEPT = 1
+
+HELPER = """
+LIMIT = {}
+OPTIONS = {{"extra": 0}}
+CACHE = {{}}
+
+def count():
+    return LIMIT + OPTIONS["extra"]
+
+class Selector:
+    def __call__(self, X, y):
+        CACHE[len(X)] = count()
+        return list(X.columns[: count()])
+"""
+
+
+@pytest.fixture
+def sizes(design):
+    """The model sizes that workers find, and the study's notes."""
+
+    def find(method):
+        study = ms.Study(method, design, jobs=2, reps=4)
+        return set(study.values(ms.size)), study.runs().notes
+
+    return find
+
+
+@pytest.fixture
+def helper(tmp_path, monkeypatch):
+    """Imports a module of the user's afresh, from a folder that only sys.path leads to."""
+
+    def load(limit, folder="here"):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "own_helper.py").write_text(HELPER.format(limit))
+        monkeypatch.syspath_prepend(tmp_path / folder)
+        sys.modules.pop("own_helper", None)
+        return importlib.import_module("own_helper")
+
+    yield load
+    sys.modules.pop("own_helper", None)
+
+
+def first_columns(X, y):
+    return list(X.columns[:KEPT])
+
+
+@cache
+def factorial(n):
+    return n * factorial(n - 1) if n else 1
+
+
+class Base:
+    kept = 1
+
+    def __call__(self, X, y):
+        return list(X.columns[: self.kept])
+
+
+class Derived(Base):
+    pass
+
+
+def test_a_test_module_travels_as_it_now_is(sizes, monkeypatch):
+    assert sizes(first_columns) == ({1}, [])
+    monkeypatch.setitem(globals(), "KEPT", 3)
+    assert sizes(first_columns) == ({3}, [])
+
+
+def test_a_cached_function_of_a_test_module_travels(sizes):
+    assert sizes(lambda X, y: list(X.columns[: factorial(2)])) == ({2}, [])
+
+
+def test_a_patch_on_a_class_does_not_outlive_its_test(sizes, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Derived, "kept", 2)
+        assert sizes(Derived()) == ({2}, [])
+    assert sizes(Derived()) == ({1}, [])
+
+
+def test_the_directory_and_the_environment_travel(sizes, tmp_path, monkeypatch):
+    def configured(X, y):
+        return list(X.columns[: len(os.listdir()) + int(os.environ.get("EXTRA_COLUMNS", 0))])
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "one").touch()
+    monkeypatch.setenv("EXTRA_COLUMNS", "2")
+    assert sizes(configured) == ({3}, [])
+    monkeypatch.delenv("EXTRA_COLUMNS")
+    assert sizes(configured) == ({1}, [])
+
+
+def test_numpys_error_state_travels(sizes):
+    with np.errstate(divide="raise"), pytest.raises(MethodError, match="FloatingPointError"):
+        sizes(lambda X, y: np.log(np.zeros(1)))
+
+
+def test_scikit_learns_configuration_travels(sizes):
+    import sklearn
+
+    def method(X, y):
+        return ["x1"] if sklearn.get_config()["transform_output"] == "pandas" else []
+
+    with sklearn.config_context(transform_output="pandas"):
+        assert sizes(method) == ({1}, [])
+    assert sizes(method) == ({0}, [])
+
+
+def test_reused_workers_import_the_users_modules_afresh(sizes, helper):
+    assert sizes(helper("1").Selector()) == ({1}, [])
+    assert sizes(helper("2", "there").Selector()) == ({2}, [])
+    assert sizes(helper("1 + 2", "there").Selector()) == ({3}, [])
+
+
+def test_a_cache_that_has_filled_in_process_is_no_obstacle(sizes, helper, design):
+    selector = helper(1).Selector()
+    ms.Study(selector, design).replay(0)
+    assert sizes(selector) == ({1}, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("LIMIT", 3), ("OPTIONS", {"extra": 2}), ("count", lambda: 3)]
+)
+def test_a_patch_that_workers_lack_keeps_the_study_in_process(
+    sizes, helper, monkeypatch, name, value
+):
+    module = helper(1)
+    monkeypatch.setattr(module, name, value)
+    note = (
+        f"ran serially because own_helper.{name} is not what a worker gets by importing own_helper"
+    )
+    assert sizes(module.Selector()) == ({3}, [note])
+
+
+def test_a_patch_is_noticed_in_a_module_that_the_method_imports_as_it_runs(sizes, helper):
+    helper(1).LIMIT = 3
+    found, [note] = sizes(lambda X, y: importlib.import_module("own_helper").Selector()(X, y))
+    assert found == {3}
+    assert "own_helper.LIMIT" in note
+
+
+def test_a_method_that_cannot_be_pickled_runs_serially_and_says_so(design):
+    lock = threading.Lock()
+    study = ms.Study(lambda X, y: ["x1"] if lock else [], design, jobs=2)
+    report = study.shows(ms.type2 <= 0.2)
+    assert report
+    assert "ran serially because it cannot be pickled (TypeError: cannot pickle" in str(report)
+
+
+def test_a_method_that_a_worker_cannot_import_runs_serially_and_says_so(sizes, helper, tmp_path):
+    selector = helper(2).Selector()
+    (tmp_path / "here" / "own_helper.py").unlink()
+    found, [note] = sizes(selector)
+    assert found == {2}
+    assert note.startswith("ran serially because a worker cannot load it (ModuleNotFoundError")
+
+
+def test_each_of_two_conftests_gets_its_own_function(pytester):
+    for folder, count in (("a", 1), ("b", 2)):
+        conftest = f"""
+            import pytest
+
+            def select(X, y):
+                return list(X.columns[:{count}])
+
+            @pytest.fixture
+            def method():
+                return select
+        """
+        test = f"""
+            import pytest_modelsel as ms
+
+            def test_it(method):
+                study = ms.Study(method, ms.designs.davey(), jobs=2, reps=4)
+                assert set(study.values(ms.size)) == {{{count}}}
+                assert not study.runs().notes
+        """
+        pytester.makepyfile(**{f"{folder}/conftest": conftest, f"{folder}/test_{folder}": test})
+    pytester.runpytest_subprocess("b", "a", "-W", "error", timeout=120).assert_outcomes(passed=2)
