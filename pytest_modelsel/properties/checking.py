@@ -9,7 +9,7 @@ from pytest_modelsel.arguments import between, one_of, whole
 from pytest_modelsel.designs import covariates
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import FAMILIES
-from pytest_modelsel.errors import InputError, MethodError, ModelselError, listing
+from pytest_modelsel.errors import FitError, InputError, MethodError, ModelselError, listing
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.properties.answers import Answer, answer
 from pytest_modelsel.properties.cases import Case, Sample
@@ -64,7 +64,7 @@ def check(
     InvarianceFailure
         An AssertionError, with a shrunken example.
     ModelselError
-        If the fits could be compared on fewer than half of the data sets.
+        If a fit cannot be read, or the fits could be compared on fewer than half of the data.
 
     Examples
     --------
@@ -109,6 +109,8 @@ def _search(comparer: Comparer, invariance: Invariance, cases: list[Case]) -> Pa
     for case in cases:
         try:
             pair = comparer.pair(invariance, case)
+        except FitError:
+            raise  # a fit that is misread on one data set cannot be trusted on the others
         except ModelselError as problem:
             problems.append(problem)
             continue

@@ -9,7 +9,9 @@ from numpy.random import Generator
 from pytest_modelsel.designs.families import FAMILIES
 from pytest_modelsel.properties.cases import Case, Sample
 
-_FACTORS = (10.0, 0.1, 100.0, 0.01)
+#: Columns that differ by much more than this stop a sound quasi-Newton solver early.
+_FACTORS = (10.0, 0.1, 3.0, 0.3)
+_Y_FACTORS = (10.0, 0.1, 100.0, 0.01)
 
 #: In standard deviations of the column.
 _OFFSETS = (3, -3, 10, -10)
@@ -76,7 +78,7 @@ def _column_shift(sample: Sample, rng: Generator) -> Case:
 
 
 def _response_scale(sample: Sample, rng: Generator) -> Case:
-    return Case(sample, y_factor=float(rng.choice(_FACTORS)))
+    return Case(sample, y_factor=float(rng.choice(_Y_FACTORS)))
 
 
 def _integer_dtype(sample: Sample, rng: Generator) -> Case:

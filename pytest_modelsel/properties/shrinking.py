@@ -7,7 +7,7 @@ import numpy as np
 
 from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import ModelselError
-from pytest_modelsel.properties.cases import Case
+from pytest_modelsel.properties.cases import Case, Sample
 from pytest_modelsel.properties.comparing import Comparer, Pair
 
 _MOST_TRIES = 150
@@ -41,6 +41,9 @@ def shrink(pair: Pair, comparer: Comparer) -> Pair:
 
 
 def _still_differs(pair: Pair, case: Case, comparer: Comparer) -> Pair | None:
+    # There even a sound fit is arbitrary, so the example would show something else.
+    if case.code() and _separated(case.sample) and not _separated(pair.case.sample):
+        return None
     try:
         new = comparer.pair(pair.invariance, case)
     except ModelselError:
@@ -48,6 +51,17 @@ def _still_differs(pair: Pair, case: Case, comparer: Comparer) -> Pair | None:
     was, now = pair.kind(comparer.precision), new.kind(comparer.precision)
     alike = now == was or (was, now) == ("predictions", "selection")
     return new if alike and not new.unsettled else None
+
+
+def _separated(sample: Sample) -> bool:
+    """Whether a plane parts the ones of a binary response from its zeros."""
+    if sample.family != "binomial":
+        return False
+    from scipy.optimize import linprog
+
+    signed = np.vstack([np.ones(sample.n), sample.block]) * (2 * sample.response - 1)
+    best = linprog(-signed.sum(axis=1), -signed.T, np.zeros(sample.n), bounds=(-1, 1))
+    return bool(best.success and best.fun < -1e-6)
 
 
 def _fewer_columns(case: Case) -> Iterator[Case]:

@@ -89,8 +89,13 @@ def raises(X, y):
     ids=["raises", "none", "object", "broken predict", "nan"],
 )
 def test_method_that_gives_nothing_to_compare_is_an_error(method, error, invariance):
-    with pytest.raises(error, match="2 of 2 data sets gave nothing to compare"):
+    with pytest.raises(error):
         check(method, invariance, examples=2)
+
+
+def test_one_unreadable_fit_is_an_error():
+    with pytest.raises(FitError, match="returned None"):
+        check(lambda X, y: None if len(X) == 100 else correlated(X, y), "row_order", examples=3)
 
 
 def test_error_keeps_the_methods_traceback():

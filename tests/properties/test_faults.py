@@ -140,6 +140,18 @@ def test_predictions_are_compared_where_the_selection_agrees(method, family):
     assert f"changed: the effect of {failure.variables[0]}" in str(failure)
 
 
+def test_binary_response_does_not_shrink_into_separation():
+    def method(X, y):
+        return ["x1"] * bool(X["x1"].mean() > 1)
+
+    # At this prevalence, most small sets of rows hold a single class.
+    design = ms.Design(ms.covariates.normal(1), n=100, family="binomial", prevalence=0.05)
+    failure = caught(method, "column_shift", design=design)
+    ones, zeros = (failure.X["x1"][failure.y == value] for value in (1, 0))
+    assert ones.min() < zeros.max()
+    assert zeros.min() < ones.max()
+
+
 def test_cox_predictions_are_compared():
     def method(X, y):
         return ms.Fit(selected=["x1"], linear_predictor=lambda new: new["x1"] * y["time"].mean())

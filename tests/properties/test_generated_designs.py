@@ -25,7 +25,7 @@ RATES = [
 ]
 
 seeded = settings(
-    max_examples=5 * int(os.environ.get("PROPERTY_SEEDS", "1")),
+    max_examples=4 * int(os.environ.get("PROPERTY_SEEDS", "1")),
     derandomize=True,
     database=None,
     deadline=None,

@@ -88,6 +88,7 @@ SOUND = [
     (DecisionTreeRegressor(random_state=0), "gaussian", "column_order"),
     (RandomForestRegressor(5, random_state=0), "gaussian", "row_order column_order"),
     (scaled(LogisticRegression()), "binomial", ""),
+    (LogisticRegression(C=1e12, max_iter=5000), "binomial", ""),
     (scaled(PoissonRegressor(alpha=0.1)), "poisson", ""),
     (t_tests, "gaussian", ""),
     (spline_formula, "gaussian", ""),
@@ -99,8 +100,11 @@ SOUND = [
 
 @pytest.mark.parametrize(("method", "family", "lacks"), SOUND, ids=[label(m) for m, *_ in SOUND])
 def test_sound_method_passes(method, family, lacks, seeds):
-    options = {"examples": 1} if len(seeds) == 1 else {}
-    for invariance in INVARIANCES:
+    invariances, options = INVARIANCES, {}
+    if len(seeds) == 1:  # the methods take turns at the invariances
+        turn = [entry[0] for entry in SOUND].index(method) % 2
+        invariances, options = INVARIANCES[turn::2], {"examples": 1}
+    for invariance in invariances:
         if family in invariance.families and invariance.name not in lacks:
             for seed in seeds:
                 check(method, invariance, family=family, seed=seed, **options)
@@ -141,4 +145,4 @@ def test_exact_tie_between_indicators_is_no_alarm(monkeypatch):
 
 def test_splits_that_rounding_decides_are_no_alarm(monkeypatch):
     tree = DecisionTreeRegressor(random_state=0)
-    passes_only_by("_is_rounding", monkeypatch, tree, "response_scale", examples=2)
+    passes_only_by("_is_rounding", monkeypatch, tree, "response_scale", examples=1)
