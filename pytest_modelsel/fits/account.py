@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+#: Opens the message about a question that the fit cannot answer; a study names the measure.
+THIS = "This measure"
+
 #: Closes every message about a model that cannot be read.
 SAY_IT_YOURSELF = (
     "say how it predicts from the raw columns:\n"
@@ -30,9 +33,9 @@ class Account:
     """The statements and prediction functions found on what a method returned.
 
     `mean` predicts the mean of y, `link` the link scale, and `score` something that moves with
-    them on an unknown scale, which shows selection and nothing else. A `guessed` model may have
-    been fitted on other columns than the raw ones, so its predictions are checked, while
-    what is `stated` in an ms.Fit is believed.
+    them on an unknown scale, which shows selection and nothing else, unless it runs parallel to
+    `hazard`. A `guessed` model may have been fitted on other columns than the raw ones, so its
+    predictions are checked, by `audit` too, while what is `stated` in an ms.Fit is believed.
     """
 
     source: str
@@ -41,6 +44,8 @@ class Account:
     mean: Predictor | None = None
     link: Predictor | None = None
     score: Predictor | None = None
+    hazard: Predictor | None = None
+    audit: Callable[[], None] | None = None
     coefficients: Mapping[str, float] | None = None
     pvalues: Callable[[], Mapping[str, float]] | None = None
     intervals: Callable[[], Mapping[str, tuple[float, float]]] | None = None

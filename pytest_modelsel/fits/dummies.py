@@ -5,46 +5,48 @@ from numpy.typing import NDArray
 
 from pytest_modelsel.designs.schema import Floats
 
+Mask = NDArray[np.bool_]
+
 
 class Dummies:
-    """The binary columns of the training rows, and the pairs of their values that never occur."""
+    """The pairs of values that binary columns never have in the training rows.
 
-    def __init__(self, rows: Floats, low: Floats, high: Floats) -> None:
-        is_high = rows == high[:, None]
-        binary = (is_high | (rows == low[:, None])).all(axis=1) & (low < high)
-        self.columns = binary.nonzero()[0]
-        self._high = high[self.columns, None]
-        # One literal for each value of each column: first the high values, then the low ones.
-        self._literals = _literals(is_high[self.columns])
-        k = len(self.columns)
-        self._forbidden = (self._literals @ self._literals.T == 0).astype(np.float32)
-        own = np.arange(k)
-        self._forbidden[own, own + k] = self._forbidden[own + k, own] = 0
-        clashes = self._forbidden.any(axis=1)
-        self.linked = self.columns[clashes[:k] | clashes[k:]]
+    Attributes
+    ----------
+    linked : ndarray
+        The positions of the columns that are in such a pair.
+    bases : ndarray
+        For each of them, the first training row in which it can take both of its values. Where
+        two columns always move together no row allows that, and the least bad one serves.
+    """
 
-    def base_rows(self, p: int) -> NDArray[np.intp]:
-        """For each column, the first training row in which it can take all of its values.
+    def __init__(self, is_high: Mask, binary: Mask, high: Floats) -> None:
+        columns = binary.nonzero()[0]
+        k, literals = len(columns), _literals(is_high[columns])
+        forbidden = literals @ literals.T == 0
+        # That a column is never both high and low links it to no other.
+        forbidden.reshape(2, k, 2, k)[:, np.arange(k), :, np.arange(k)] = False
+        linked = forbidden.reshape(2, k, 2 * k).any(axis=(0, 2))
+        both = np.concatenate([linked, linked]).nonzero()[0]
+        self.linked = columns[linked]
+        self._high = high[self.linked, None]
+        self._forbidden = forbidden.take(both, axis=0).take(both, axis=1).astype(np.float32)
+        clashes, k = self._forbidden @ literals[both], len(self.linked)
+        self.bases = (clashes[:k] + clashes[k:]).argmin(axis=1)
 
-        Where two columns always move together no row allows that, and the least bad one serves.
-        """
-        bases = np.zeros(p, dtype=np.intp)
-        if len(self.linked):
-            clashes, k = self._forbidden @ self._literals, len(self.columns)
-            bases[self.columns] = (clashes[:k] + clashes[k:]).argmin(axis=1)
-        return bases
-
-    def repair(self, changed: Floats, original: Floats) -> Floats:
-        """Put the original dummies back in each changed row that has a forbidden pair."""
-        if len(self.linked):
-            literals = _literals(changed[self.columns] == self._high)
-            invalid = ((self._forbidden @ literals) * literals).any(axis=0)
-            if invalid.any():
-                changed[self.linked] = np.where(
-                    invalid, original[self.linked], changed[self.linked]
-                )
+    def mixed(self, rows: Floats, donors: Floats, columns: Mask) -> Floats:
+        """The rows with the donors' values in these columns; dummies stay where they must."""
+        changed = rows.copy()
+        changed[columns] = donors[columns]
+        moved = columns[self.linked]
+        if np.count_nonzero(moved):
+            dummies, moved = changed[self.linked], np.concatenate([moved, moved])
+            literals = _literals(dummies == self._high)
+            invalid = ((self._forbidden[moved] @ literals) * literals[moved]).any(axis=0)
+            changed[self.linked] = np.where(invalid, rows[self.linked], dummies)
         return changed
 
 
-def _literals(is_high: NDArray[np.bool_]) -> NDArray[np.float32]:
+def _literals(is_high: Mask) -> NDArray[np.float32]:
+    """One row for each value of each column: first the high values, then the low ones."""
     return np.concatenate([is_high, ~is_high], dtype=np.float32)

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import re
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -12,11 +13,13 @@ from pytest_modelsel.designs.dataset import Dataset, Stream
 from pytest_modelsel.errors import FitError, InputError
 from pytest_modelsel.fits.account import Account
 from pytest_modelsel.fits.fit import Fit
-from pytest_modelsel.fits.models import read_model, takes
+from pytest_modelsel.fits.models import read_model
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.results import is_results, read_results
 from pytest_modelsel.fits.selections import is_selection, read_selection
 from pytest_modelsel.fits.statements import read_statements
+from pytest_modelsel.fits.survival import fit_survival
+from pytest_modelsel.fits.watching import WATCHED, watching
 
 _FORMS = "Give an unfitted estimator such as LassoCV(), a function f(X, y), or f(X, y, rng)."
 
@@ -33,25 +36,23 @@ class Method:
         if not self._is_estimator and not callable(given):
             raise InputError(f"The method is not callable and has no fit: {given!r:.60}.", _FORMS)
         if self._is_estimator:  # later changes to the user's object must not reach a study
-            self.given = copy.deepcopy(given)
+            self.given = _copied(given)
         self.label = label(given)
         self._takes_rng = not self._is_estimator and _check_signature(given, self.label)
 
     def call(self, data: Dataset) -> Any:
         """Run the method on its own copy of the data."""
         X, y = data.new_X(), data.new_y()
-        if self._takes_rng:
-            seed = Stream.METHOD.of(data.seed, data.replication)
-            return self.given(X, y, rng=np.random.default_rng(seed))
         if not self._is_estimator:
-            return self.given(X, y)
-        estimator = copy.deepcopy(self.given)  # sklearn.clone empties some packages' models
-        if data.design.family == "cox" and takes(estimator.fit, "duration_col"):
-            time, event = "modelsel_time", "modelsel_event"
-            X[time], X[event] = y["time"], y["event"]
-            fitted = estimator.fit(X, duration_col=time, event_col=event)
-        else:
-            fitted = estimator.fit(X, y)
+            keywords = {}
+            if self._takes_rng:
+                seed = Stream.METHOD.of(data.seed, data.replication)
+                keywords["rng"] = np.random.default_rng(seed)
+            with watching(data) if data.replication < WATCHED else nullcontext():
+                return self.given(X, y, **keywords)
+        estimator = _copied(self.given)
+        cox = data.design.family == "cox"
+        fitted = fit_survival(estimator, X, y) if cox else estimator.fit(X, y)
         return fitted if isinstance(fitted, Fit) or hasattr(fitted, "predict") else estimator
 
     def read(self, returned: Any, data: Dataset) -> ReadFit:
@@ -82,12 +83,24 @@ def label(method: Any) -> str:
         text = method.__name__
     elif isinstance(getattr(method, "steps", None), list):
         text = f"{type(method).__name__}({', '.join(label(step) for _, step in method.steps)})"
-    elif type(method).__repr__ is object.__repr__:
+    elif inspect.getattr_static(method, "__repr__") is object.__repr__:
         text = f"{type(method).__name__}()"
     else:
         text = repr(method)
     text = re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
     return text if len(text) <= 200 else f"{text[:197]}..."
+
+
+def _copied(estimator: Any) -> Any:
+    """A deep copy, since sklearn.clone empties some packages' models."""
+    memo: dict[int, Any] = {}
+    twin = copy.deepcopy(estimator, memo)
+    # Copying leaves a cache on each class, and Numba refuses to compile a class that has it.
+    for kind in set(map(type, memo.values())):
+        if "__slotnames__" in vars(kind):
+            with suppress(AttributeError):  # another thread was first
+                delattr(kind, "__slotnames__")
+    return twin
 
 
 def _check_signature(function: Any, name: str) -> bool:

@@ -1,8 +1,7 @@
 """Finding how a fitted model predicts, by what it offers and never by its package."""
 
-import inspect
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,95 +10,92 @@ import pandas as pd
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.errors import FitError, interrupts
 from pytest_modelsel.fits.account import SAY_IT_YOURSELF, Account, Predictor
-from pytest_modelsel.fits.selections import fitted_columns, read_support
-
-#: Methods that give the link scale.
-_LINK_METHODS = ("linear_predictor", "predict_log_partial_hazard", "decision_function")
-
-#: Keywords that make `predict` give it.
-_LINK_KEYWORDS = ("output_margin", "raw_score")
+from pytest_modelsel.fits.links import (
+    find,
+    linear_form,
+    link_method,
+    log_hazard,
+    margin,
+    offered,
+    searched,
+)
+from pytest_modelsel.fits.selections import fitted_columns, knows_names, read_support
+from pytest_modelsel.fits.watching import require_order, require_raw, training_of
 
 
 def read_model(model: Any, data: Dataset, guessed: bool) -> Account:
     """The account of an estimator, a pipeline, a search or a selector."""
-    kind, names, family = type(model).__name__, data.design.variables, data.design.family
+    kind, names = type(model).__name__, data.design.variables
     # Only a model that the method fitted itself can have seen other columns than ours.
     columns = fitted_columns(model, names) if guessed else names
-    mean = link = score = None
-    classifier = hasattr(model, "classes_") or hasattr(model, "predict_proba")
-    if family != "gaussian":
-        link = _link(model)
-    if classifier and family == "binomial":
-        mean = _probabilities(model)
-    elif classifier:
-        score, link = _link(model) or _probabilities(model), None
-    elif family == "cox":  # it may be a time, a hazard ratio or its logarithm
-        score = _offered(model, "predict")
-    else:
-        mean = _offered(model, "predict")
-    selected = read_support(_searched(model), names)
-    if selected is None and not (mean or link or score):
-        selected = _passed_through(model, columns)
-    if selected is None and not (mean or link or score):
-        offers = "only class labels" if classifier else "neither predictions nor a selection"
+    training = training_of(model, data)
+    functions = _functions(model, data.design.family)
+    selected = read_support(searched(model), columns)
+    if selected is None and not functions:
+        selected = _passed_through(searched(model), columns)
+    if selected is None and not functions:
+        offers = "only class labels" if _classes(model) else "neither predictions nor a selection"
         raise FitError(
             f"The method returned a {kind}, which offers {offers}.",
             f"Return a fitted model or the selected names, or {SAY_IT_YOURSELF}",
         )
-    mean, link, score = (
-        Predictor(f"{kind}.{found.name}", _Feeder(found.call, columns, names)) if found else None
-        for found in (mean, link, score)
+    if training and selected is not None and not knows_names(model, names):
+        require_order(training, columns, data)
+    fed = {
+        role: Predictor(f"{kind}.{found.name}", _Feeder(found.call, columns, names))
+        for role, found in functions.items()
+    }
+    audit = None
+    if training and fed:
+        role = next(iter(fed))
+        audit = partial(require_raw, training, functions[role].call, fed[role], data)
+    return Account(
+        f"a {kind}" if fed else f"a selector, {kind}",
+        selected,
+        mean=fed.get("mean"),
+        link=fed.get("link"),
+        score=fed.get("score"),
+        hazard=fed.get("hazard"),
+        audit=audit,
+        guessed=guessed,
     )
-    source = f"a {kind}" if mean or link or score else f"a selector, {kind}"
-    return Account(source, selected, mean=mean, link=link, score=score, guessed=guessed)
 
 
-def takes(function: Any, keyword: str) -> bool:
-    """Whether a function or method has a parameter of this name."""
-    return keyword in _parameters(getattr(function, "__func__", function))
+def _functions(model: Any, family: str) -> dict[str, Predictor]:
+    """A model's prediction functions, by their role in an `Account`; the most telling is first."""
+    predict = offered(model, "predict")
+    classifier = bool(_classes(model)) or hasattr(model, "predict_proba")
+    found: dict[str, Predictor | None]
+    if family == "gaussian" and not classifier:
+        return {"mean": predict} if predict else {}
+    named = find(model, link_method)
+    link = named or find(model, margin)
+    if classifier and family == "binomial":
+        mean = _probabilities(model)
+        found = {"link": link or (None if mean else find(model, linear_form)), "mean": mean}
+    elif classifier:
+        found = {"score": link or _probabilities(model)}
+    elif family != "cox":
+        found = {"link": link, "mean": predict}
+    elif named:
+        found = {"link": named}
+    else:  # predict may give a time, a hazard ratio or its logarithm
+        found = {"link": link, "score": predict, "hazard": predict and find(model, log_hazard)}
+    return {role: function for role, function in found.items() if function}
 
 
-@lru_cache(maxsize=64)
-def _parameters(function: Any) -> frozenset[str]:
-    try:
-        return frozenset(inspect.signature(function).parameters)
-    except (TypeError, ValueError):  # a compiled function may not say
-        return frozenset()
-
-
-def _offered(model: Any, name: str) -> Predictor | None:
-    method = getattr(model, name, None)
-    return Predictor(name, method) if callable(method) else None
-
-
-def _searched(model: Any) -> Any:
-    return getattr(model, "best_estimator_", model)
-
-
-def _link(model: Any) -> Predictor | None:
-    model = _searched(model)
-    for name in _LINK_METHODS:
-        if found := _offered(model, name):
-            return found
-    if isinstance(getattr(model, "steps", None), list):  # a pipeline hides its last step's methods
-        last = _link(model[-1])
-        if last and len(model) > 1:
-            return Predictor(last.name, lambda X: last.call(model[:-1].transform(X)))
-        return last
-    predict = getattr(model, "predict", None)
-    for keyword in _LINK_KEYWORDS:
-        if predict and takes(predict, keyword):
-            return Predictor(f"predict({keyword}=True)", partial(predict, **{keyword: True}))
-    return None
+def _classes(model: Any) -> int:
+    classes = getattr(model, "classes_", None)
+    return 0 if classes is None else len(classes)
 
 
 def _probabilities(model: Any) -> Predictor | None:
-    if len(getattr(model, "classes_", (0, 1))) != 2:
+    if _classes(model) not in (0, 2):
         raise FitError(
             f"{type(model).__name__} was fitted on {len(model.classes_)} classes, not two.",
             "Use a larger n or a prevalence nearer 0.5, and fit on y as it is given.",
         )
-    if not (found := _offered(model, "predict_proba")):
+    if not (found := offered(model, "predict_proba")):
         return None
 
     def of_one(X: pd.DataFrame) -> Any:

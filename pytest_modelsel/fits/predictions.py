@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.families import expit
@@ -36,7 +37,7 @@ def predictions(predictor: Predictor, block: Floats, data: Dataset) -> Floats:
             ) from error
         raise FitError(cause, f"Mend it, or {SAY_IT_YOURSELF}") from error
     try:
-        values = np.array(getattr(returned, "values", returned), dtype=float)
+        values = _in_order(returned, rows)
     except (TypeError, ValueError):
         values = np.empty(())
     if values.shape not in ((rows,), (rows, 1)):
@@ -56,15 +57,16 @@ def predictions(predictor: Predictor, block: Floats, data: Dataset) -> Floats:
     return values.reshape(rows)
 
 
-def to_link(predictor: Predictor, mean: Floats, data: Dataset) -> Floats:
-    """Predicted means on the link scale. An exact 0 or 1 counts as half an observation off."""
-    family = data.design.truth.family
-    if family.name == "gaussian":
-        return mean
-    require_mean(predictor, mean, data)
-    half = 0.5 / data.design.n
-    mean = np.where(mean == 0, half, mean)
-    return family.link(np.where(mean == 1, 1 - half, mean) if family.name == "binomial" else mean)
+def _in_order(returned: Any, rows: int) -> Floats:
+    """The numbers in what was returned; those labelled with the rows' index follow the labels."""
+    if not isinstance(returned, pd.Series | pd.DataFrame):
+        return np.array(returned, dtype=float)
+    values, index = returned.to_numpy(dtype=float, copy=True, na_value=np.nan), returned.index
+    if index.dtype.kind in "iu" and not index.is_monotonic_increasing:
+        order = index.argsort()
+        if np.array_equal(index[order], np.arange(rows)):
+            return values[order]
+    return values
 
 
 def require_mean(predictor: Predictor, values: Floats, data: Dataset) -> None:
@@ -118,12 +120,17 @@ def refuse_misfit(predictor: Predictor, values: Floats, on_link: bool, data: Dat
 
 
 def clipped(block: Floats, data: Dataset) -> Floats:
-    """A copy within the training range, in which unseen levels become the commonest one."""
-    result = block.clip(data.block.min(axis=1)[:, None], data.block.max(axis=1)[:, None])
-    for j in map(data.design.schema.position.__getitem__, data.design.schema.levels):
-        commonest = np.bincount(data.block[j].astype(int)).argmax()
-        result[j] = np.where(np.isin(block[j], data.block[j]), block[j], commonest)
-    return result
+    """A copy within the training range."""
+    return np.array([clipped_column(j, x, data) for j, x in enumerate(block)])
+
+
+def clipped_column(j: int, x: Floats, data: Dataset) -> Floats:
+    """One column's values within its training range; unseen levels become the commonest one."""
+    seen, schema = data.block[j], data.design.schema
+    if schema.names[j] in schema.levels:
+        return np.where(np.isin(x, seen), x, np.bincount(seen.astype(int)).argmax())
+    inside: Floats = x.clip(seen.min(), seen.max())
+    return inside
 
 
 def _outside(block: Floats, data: Dataset) -> str:

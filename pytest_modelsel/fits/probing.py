@@ -6,7 +6,7 @@ it holds, the model is additive and two calls have been enough. If not, each col
 in every row.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -14,24 +14,32 @@ from numpy.typing import NDArray
 
 from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import FitError, ModelselError
-from pytest_modelsel.fits.dummies import Dummies
+from pytest_modelsel.fits.batches import CELLS, Batches
+from pytest_modelsel.fits.dummies import Dummies, Mask
+from pytest_modelsel.fits.scales import EPS32, Scale, chords
 from pytest_modelsel.shapes.curve import BEND
 
-Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
 
-#: The most numbers in one call of predict, unless the training rows alone are more.
-_CELLS = 4_000_000
-
-_MOST_CHECKED_ROWS = 2000
-_STRAIGHT_ROWS = 200
+_SAMPLE_ROWS = 200
 _SWAPPED_PAIRS = 50
 _DEPENDENCE_ROWS = 20
 _EARLY_CURVES = 8
-_BRANCHES = 16
+_FEW_COLUMNS = 8
 
-_EPS32 = float(np.finfo(np.float32).eps)
+#: How many ranks a value is moved, to find points at which predictions are not censored.
+_LADDER = np.array([-64, -16, -4, -1, 0, 1, 4, 16, 64])
+
+#: As shares of the response's scale: rounding noise below the first hides no real bend, and
+#: above the second it hides so many that no shape is read.
+_FINE, _COARSE = 0.01, 0.05
+
 _EPS64 = float(np.finfo(np.float64).eps)
+
+_SATURATED = (
+    "The model's predictions are so close to their bounds that they do not show its link scale.",
+    "Give that scale itself, as in ms.Fit(linear_predictor=model.decision_function).",
+)
 
 
 class Probe:
@@ -41,6 +49,8 @@ class Probe:
     ----------
     predict : callable
         From a block, which it may overwrite, to finite predictions.
+    scale : Scale
+        Takes those to the scale on which curves are drawn.
     rows : ndarray
         The training rows, one row of the array for each column of X.
     unit : float
@@ -49,8 +59,8 @@ class Probe:
         The smallest movement of predictions that is an effect.
     grids : mapping
         The grids on which curves are likely to be wanted; they ride along with the second call.
-    check : callable
-        Sees the predictions for the training rows, and raises if they make no sense.
+    is_continuous : callable
+        Whether the column at a position can take values between those in the training rows.
 
     Attributes
     ----------
@@ -60,24 +70,32 @@ class Probe:
     additive : bool
     noise : float
         The departure from a straight line up to which a curve counts as straight.
+    shapeless : FitError or None
+        Why the predictions show the selection and no more, if that is so.
     """
 
     def __init__(
         self,
         predict: Callable[[Floats], Floats],
+        scale: Scale,
         rows: Floats,
         unit: float,
         tolerance: float,
         grids: Mapping[int, Floats],
-        check: Callable[[Floats], None],
+        is_continuous: Callable[[int], bool],
     ) -> None:
-        self._predict = predict
-        self._low, self._high = rows.min(axis=1), rows.max(axis=1)
-        self._dummies = Dummies(rows, self._low, self._high)
-        self._rows = rows[:, :_MOST_CHECKED_ROWS]
-        self.unit = unit
+        self._each = (batches := Batches(lambda block: scale(predict(block)), rows)).each
+        self._batches, self.scale, self._rows, self._unit = batches, scale, rows, unit
+        low, high = self._ends = rows.min(axis=1, keepdims=True), rows.max(axis=1, keepdims=True)
+        is_high = rows == high
+        self._binary = (is_high != (rows == low)).all(axis=1)
+        sparse = [j for j in self._binary.nonzero()[0].tolist() if is_continuous(j)]
+        self._binary[sparse] = False
+        self._dummies = Dummies(is_high, self._binary, high[:, 0])
         self._early: dict[int, tuple[Floats, Floats]] = {}
-        steps = self._sweep(rows, tolerance, check)
+        self.shapeless: FitError | None = None
+
+        steps = self._sweep(sparse, tolerance)
         wanted = [j for j in grids if self.curved[j]][:_EARLY_CURVES]
         try:
             self.additive = self._confirm({j: grids[j] for j in wanted})
@@ -85,9 +103,19 @@ class Probe:
             if not wanted:
                 raise
             self.additive = self._confirm({})
-        if steps or not self.additive:  # a tree can hide a split in a handful of rows
+        # A tree can hide a split in a handful of rows, and censoring can hide anything in most.
+        if steps or scale.censored or not self.additive:
             self._examine()
+            if scale.censored:
+                self._climb()
             self.additive = self._confirm({})
+        if self.noise > _COARSE * unit and (self.used & ~self._binary).any():
+            self.shapeless = FitError(
+                f"The model seems to predict in float32, whose rounding near {self._size:.3g} "
+                "is too coarse to show the shape of a curve.",
+                "Fit it to y - y.mean() and return ms.Fit(predict=lambda X: "
+                "model.predict(X).astype(float) + y.mean()), or fit it in float64.",
+            )
 
     def effects(self, points: Mapping[int, Floats]) -> dict[int, Floats]:
         """Each column's effect at its points, up to a constant; see also `is_exactly_straight`.
@@ -99,71 +127,96 @@ class Probe:
             for j, x in points.items()
             if self.additive and j in self._early and self._early[j][0] is x
         }
-        rest = [j for j in points if j not in found]
-        bases = self._rows[:, : 1 if self.additive else _DEPENDENCE_ROWS]
-        predictions = self._each(_moved(bases, j, points[j]) for j in rest)
-        for j, values in zip(rest, predictions, strict=True):
-            found[j] = values.reshape(bases.shape[1], -1).mean(axis=0)
-        return found
+        if rest := [j for j in points if j not in found]:
+            bases = self._base if self.additive else self._rows[:, :_DEPENDENCE_ROWS]
+            predictions = self._each(_moved(bases, j, points[j]) for j in rest)
+            found.update(zip(rest, predictions, strict=True))
+        curves = {j: self.scale.drawn(values) for j, values in found.items()}
+        if self.additive:
+            return curves
+        return {j: y.reshape(-1, len(points[j])).mean(axis=0) for j, y in curves.items()}
 
     def is_exactly_straight(self, j: int) -> bool:
         """Whether a column is straight to double precision, so that its slope says it all."""
         return not self.curved[j] and self._bends[j] <= 1e4 * _EPS64 * self._size
 
-    def _sweep(self, rows: Floats, tolerance: float, check: Callable[[Floats], None]) -> bool:
+    def _sweep(self, sparse: list[int], tolerance: float) -> bool:
         """Classify the columns at one base row. Returns whether any curve has flat stretches."""
-        p = len(rows)
-        points = 9 if p <= 100 else 3
-        # Only values that occur: a model may know a column by its levels.
-        x = np.sort(self._rows)[:, _ranks(self._rows.shape[1], points)]
-        x[:, 0], x[:, -1] = self._low, self._high
-        bases = rows[:, self._dummies.base_rows(p)]
+        rows, (low, high) = self._rows, self._ends
+        p, points = len(rows), 9 if len(rows) <= 100 else 3
+        # Only values that occur, since a model may know a column by its levels; but a continuous
+        # column that happens to have just two could not show a bend on those.
+        sample = np.sort(rows[:, :_SAMPLE_ROWS])
+        x = sample.take(_ranks(sample.shape[1], points), axis=1)
+        x[:, :1], x[:, -1:] = low, high
+        for j in sparse:
+            x[j] = np.linspace(x[j, 0], x[j, -1], points)
+        bases = np.zeros(p, dtype=np.intp)
+        bases[self._dummies.linked] = self._dummies.bases
 
         def blocks() -> Iterator[Floats]:
             yield rows
-            yield rows[:, :1]
-            width = max(_CELLS // (p * points), 1)
+            width = max(CELLS // (p * points), 1)
             for start in range(0, p, width):
                 chosen = np.arange(start, min(start + width, p))
-                block = bases[:, start : start + width].repeat(points, axis=1)
+                block = rows.take(bases[chosen].repeat(points), axis=1)
                 block.reshape(p, len(chosen), points)[chosen, chosen - start] = x[chosen]
                 yield block
 
-        try:
-            fitted, again, *swept = self._each(blocks())
-        except ModelselError:
-            check(self._predict(rows.copy()))  # a fault on the training rows is the plainer one
-            raise
-        check(fitted)
-        self._fitted = fitted[:_MOST_CHECKED_ROWS]
-        y = np.concatenate(swept).reshape(p, points)
-        self._size = max(float(np.abs(fitted).max()), self.unit)
-        self.noise = max(BEND * self.unit, _rounding(fitted, self._size, self.unit))
-        self.threshold = max(tolerance * self.unit, 64 * _EPS64 * self._size)
-        self._require_same(again, "are random")
+        self._fitted, *swept = self._each(blocks())
+        y, sizes = np.concatenate(swept).reshape(p, points), np.abs(self._fitted)
+        if self.scale.smooth and not self.scale.known(self._fitted).any():
+            raise FitError(*_SATURATED)
+        # The prediction nearest 0 leaves a curve the most room before it is censored.
+        self._base = rows[:, sizes.argmin(), None]
+        self._size = max(float(sizes.max()), self._unit)
+        self.noise = max(BEND * self._unit, self.scale.noise, self._rounding(y))
+        self.threshold = max(tolerance * self._unit, 64 * _EPS64 * self._size)
+        self._require_steady()
 
-        y = y - y[:, :1]
-        x -= x[:, :1].copy()
         self.movement: Floats = y.max(axis=1) - y.min(axis=1)
-        self.slopes: Floats = y[:, -1] / np.where(x[:, -1] > 0, x[:, -1], 1)
-        self._bends = np.abs(y - self.slopes[:, None] * x).max(axis=1)
+        _, self.slopes, self._bends = chords(x, y, self.scale)
         self.used: Mask = self.movement > self.threshold
         self.curved: Mask = self.used & (self._bends > self.noise)
-        if not self.curved.any():
+        if not np.count_nonzero(self.curved):
             return False
-        x, y = x[self.curved], y[self.curved]
-        return bool(((y[:, 1:] == y[:, :-1]) & (x[:, 1:] > x[:, :-1])).any())
+        flat = (y[:, 1:] == y[:, :-1]) & (x[:, 1:] > x[:, :-1])
+        # Among many points, a single level pair is the top of a parabola.
+        return int(np.count_nonzero(flat[self.curved])) > (points > 3)
+
+    def _rounding(self, swept: Floats) -> float:
+        """How large the rounding noise in the predictions may be."""
+        single = 8 * EPS32 * self._size
+        if single <= BEND * self._unit:
+            return single
+        # Far from zero it matters whether the model really is in single precision. It is not if
+        # it can answer a slight nudge with a slight change.
+        rows, (low, high) = self._rows[:, :_DEPENDENCE_ROWS], self._ends
+        nudged = np.minimum(rows + 1e-7 * (high - low) * ~self._binary[:, None], high)
+        try:
+            (moved,) = self._each([nudged])
+        except ModelselError:  # it knows some column by its levels
+            moved = self._fitted[:_DEPENDENCE_ROWS]
+        change, double = np.abs(moved - self._fitted[: len(moved)]), 64 * _EPS64 * self._size
+        if ((change > double) & (change < single / 256)).any():
+            return double
+        # Trees ignore a nudge in any precision, but only float32 keeps to its lattice.
+        values = np.append(self._fitted, swept)
+        spacing = float(np.spacing(np.float32(max(np.abs(values).min(), self._size / 4))))
+        steps = (values - values[0]) / spacing
+        if np.abs(steps - steps.round()).max() < 1e-3:
+            return single
+        return max(min(single, _FINE * self._unit), double)
 
     def _confirm(self, grids: Mapping[int, Floats]) -> bool:
         """Test on the training rows that the model is additive, with the columns as classified."""
-        rows, fitted = self._rows, self._fitted
-        donors = rows[:, _shuffle(rows.shape[1])]
-        unused = self._mixed(rows, donors, ~self.used)
-        blocks = [rows[:, :1], unused]
-        curved = int(self.curved.sum())
+        rows, fitted, mixed = self._rows, self._fitted, self._dummies.mixed
+        donors = rows.take(_shuffle(rows.shape[1]), axis=1)
+        blocks = [mixed(rows, donors, ~self.used)]
+        curved = np.count_nonzero(self.curved)
         if curved:
-            few = slice(_STRAIGHT_ROWS)
-            blocks.append(self._mixed(rows[:, few], donors[:, few], self.used & ~self.curved))
+            few = slice(_SAMPLE_ROWS)
+            blocks.append(mixed(rows[:, few], donors[:, few], self.used & ~self.curved))
         if curved > 1:
             # In an additive model, two rows that trade some of their values keep their sum.
             m = min(rows.shape[1] // 2, _SWAPPED_PAIRS)
@@ -171,22 +224,24 @@ class Probe:
             a, b = rows[:, :m], rows[:, m : 2 * m]
             blocks += [np.where(trade, b, a), np.where(trade, a, b)]
         tests = len(blocks)
-        blocks += [_moved(rows[:, :1], j, grid) for j, grid in grids.items()]
+        blocks += [_moved(self._base, j, grid) for j, grid in grids.items()]
         predictions = list(self._each(blocks))
         for (j, grid), values in zip(grids.items(), predictions[tests:], strict=True):
             self._early[j] = grid, values
-        self._require_same(predictions[0], "depend on the other rows in the same call")
+        self._require_steady()
 
-        if self._surprise(unused, predictions[1]) > self.threshold:
+        if self._surprise(blocks[0], predictions[0]) > self.threshold:
             return False
         if not curved:
-            return bool(np.ptp(fitted - self.slopes @ rows) <= 2 * self.noise)
-        if self._surprise(blocks[2], predictions[2]) > 2 * self.noise:
+            rest = self._where_known(fitted - self.slopes @ rows, fitted)
+            return not len(rest) or bool(rest.max() - rest.min() <= 2 * self.noise)
+        if self._surprise(blocks[1], predictions[1]) > 2 * self.noise:
             return False
         if curved == 1:
             return True
-        gaps = predictions[3] + predictions[4] - fitted[:m] - fitted[m : 2 * m]
-        return bool(np.abs(gaps).max() <= 2 * self.noise)
+        four = predictions[2], predictions[3], fitted[:m], fitted[m : 2 * m]
+        gaps = self._where_known(four[0] + four[1] - four[2] - four[3], *four)
+        return bool(np.abs(gaps).max(initial=0) <= 2 * self.noise)
 
     def _examine(self) -> None:
         """Send each column that is not known to be curved to both ends of its range in every row.
@@ -202,82 +257,79 @@ class Probe:
             suspects = []
             for group, low, high in zip(groups, ends, ends, strict=True):
                 if len(group) == 1:
-                    self._classify(group, low, high)
-                elif self.threshold < max(
-                    self._surprise(self._at(group, 0), low),
-                    self._surprise(self._at(group, 1), high),
-                ):
+                    (j,) = group
+                    x = np.array([self._end_of(j, 0), self._rows[j], self._end_of(j, 1)])
+                    self._classify(j, x.T, np.array([low, self._fitted, high]).T)
+                elif np.abs(np.array([low, high]) - self._fitted).max() > self.threshold:
                     suspects += _split(group)
             groups = suspects
 
-    def _classify(self, alone: Positions, low: Floats, high: Floats) -> None:
-        (j,) = alone
-        x, fitted = self._rows[j], self._fitted
-        start, stop = np.full_like(x, self._low[j]), np.full_like(x, self._high[j])
-        if j in self._dummies.linked:
-            start, stop = self._at(alone, 0)[j], self._at(alone, 1)[j]
-        if not (free := stop > start).any():
-            return
-        slopes = (high - low)[free] / (stop - start)[free]
-        bend = np.abs((fitted - low)[free] - slopes * (x - start)[free]).max()
-        moved = max(np.abs(high - fitted).max(), np.abs(low - fitted).max())
-        self.movement[j] = max(self.movement[j], moved)
-        self._bends[j] = max(self._bends[j], bend)
-        self.slopes[j] = slopes.mean()
+    def _climb(self) -> None:
+        """Move the columns that seem straight by small steps too, since the ends are censored."""
+        n = self._rows.shape[1]
+        for j in (self.used & ~self.curved & ~self._binary).nonzero()[0]:
+            values, ranks = np.unique(self._rows[j], return_inverse=True)
+            x = values.take(ranks[:, None] + _LADDER, mode="clip")
+            y = self._each(
+                np.where(np.arange(len(self._rows))[:, None] == j, step, self._rows) for step in x.T
+            )
+            if self._classify(j, x, np.concatenate(list(y)).reshape(-1, n).T):
+                continue
+            if self.scale.smooth:
+                self.shapeless = FitError(*_SATURATED)
+            else:  # it jumps between exact bounds
+                self.curved[j] = True
+
+    def _classify(self, j: int, x: Floats, y: Floats) -> bool:
+        """Take in a column's predictions along each row. Returns whether any shows a slope."""
+        runs, slopes, bends = chords(x, y, self.scale)
+        self.movement[j] = max(self.movement[j], np.abs(y - self._fitted[:, None]).max())
+        self._bends[j] = max(self._bends[j], bends.max())
         self.used[j] = self.movement[j] > self.threshold
-        self.curved[j] = self.used[j] and bend > self.noise
+        self.curved[j] = self.used[j] and self._bends[j] > self.noise
+        shown = bool(runs.any())
+        if self._binary[j] and not (shown and self.scale.smooth):
+            runs, slopes, _ = chords(x, self.scale.drawn(y), Scale(None, len(y)))
+        if runs.any():
+            self.slopes[j] = slopes @ runs / runs.sum()
+        return shown
 
     def _at(self, columns: Positions, end: int) -> Floats:
-        block = self._rows.copy()
-        block[columns] = (self._high if end else self._low)[columns, None]
-        return self._dummies.repair(block, self._rows)
+        moved = np.zeros(len(self._rows), dtype=bool)
+        moved[columns] = True
+        return self._dummies.mixed(self._rows, self._ends[end], moved)
 
-    def _mixed(self, rows: Floats, donors: Floats, columns: Mask) -> Floats:
-        return self._dummies.repair(np.where(columns[:, None], donors, rows), rows)
+    def _end_of(self, j: int, end: int) -> Floats:
+        """Where `_at` takes one column in each row."""
+        linked = j in self._dummies.linked
+        column: Floats = self._at(np.array([j]), end)[j] if linked else self._ends[end][j]
+        return np.broadcast_to(column, len(self._fitted))
 
     def _surprise(self, changed: Floats, predictions: Floats) -> float:
         """How far the predictions for changed training rows are from what the slopes foretell."""
-        n = len(predictions)
-        foretold = self._fitted[:n] + self.slopes @ (changed - self._rows[:, :n])
-        return float(np.abs(predictions - foretold).max())
+        n, scale = len(predictions), self.scale
+        fitted, change = self._fitted[:n], self.slopes @ (changed - self._rows[:, :n])
+        gaps = predictions - fitted - change
+        if scale.censored:  # of a censored value, all that is known is that it goes no further
+            either = ~(scale.known(fitted) & scale.known(predictions))
+            gaps[either & (gaps * change < 0) & ((predictions - fitted) * change >= 0)] = 0
+        return float(np.abs(gaps).max())
 
-    def _require_same(self, again: Floats, fault: str) -> None:
-        if abs(again[0] - self._fitted[0]) > self.noise:
+    def _where_known(self, values: Floats, *sources: Floats) -> Floats:
+        if not self.scale.censored:
+            return values
+        known: Floats = values[self.scale.known(np.array(sources)).all(axis=0)]
+        return known
+
+    def _require_steady(self) -> None:
+        if self._batches.jitter > self.noise:
             raise FitError(
-                f"The model gave one row two different predictions, so they {fault}.",
+                "The model gave one row two different predictions, so they are random, or depend "
+                "on the other rows in the same call.",
                 "Make predict a fixed function of each row: keep the training set's means and "
                 "scales, and draw nothing. Or state ms.Fit(selected=..., nonlinear=...).",
             )
-
-    def _each(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """The predictions for each block, in as few calls as memory allows."""
-        batch: list[Floats] = []
-        cells = 0
-        for block in blocks:
-            if batch and cells + block.size > _CELLS:
-                yield from self._together(batch)
-                batch, cells = [], 0
-            batch.append(block)
-            cells += block.size
-        if batch:
-            yield from self._together(batch)
-
-    def _together(self, batch: list[Floats]) -> Iterator[Floats]:
-        predictions, start = self._predict(np.concatenate(batch, axis=1)), 0
-        for block in batch:
-            yield predictions[start : start + block.shape[1]]
-            start += block.shape[1]
-
-
-def _rounding(fitted: Floats, size: float, unit: float) -> float:
-    """How large the rounding noise in a model's predictions may be."""
-    single = 8 * _EPS32 * size
-    if single <= BEND * unit:
-        return single
-    # Far from zero it matters whether the model really is in single precision. If it is, its
-    # predictions lie on a coarse lattice, and no two are much closer than its spacing.
-    gaps = np.diff(np.unique(fitted))
-    return max(min(single, 256 * float(gaps.min(initial=single))), 64 * _EPS64 * size)
+        self.threshold = max(self.threshold, 4 * self._batches.jitter)
 
 
 def _moved(bases: Floats, j: int, x: Floats) -> Floats:
@@ -288,7 +340,8 @@ def _moved(bases: Floats, j: int, x: Floats) -> Floats:
 
 
 def _split(columns: Positions) -> list[Positions]:
-    return np.array_split(columns, min(len(columns), _BRANCHES)) if len(columns) else []
+    """Single columns if there are few, which saves calls; else quarters, which saves rows."""
+    return np.array_split(columns, 4) if len(columns) > _FEW_COLUMNS else list(columns[:, None])
 
 
 @lru_cache(maxsize=16)

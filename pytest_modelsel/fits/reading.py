@@ -10,18 +10,12 @@ import pandas as pd
 from pytest_modelsel.arguments import one_of
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError, MethodError, ModelselError, listing
-from pytest_modelsel.fits import predictions as checks
+from pytest_modelsel.errors import MethodError, ModelselError, listing
+from pytest_modelsel.fits.account import THIS as THIS
 from pytest_modelsel.fits.account import Account, Predictor
 from pytest_modelsel.fits.fit import Fit
-from pytest_modelsel.fits.probing import Probe
+from pytest_modelsel.fits.surface import Surface
 from pytest_modelsel.shapes.curve import Curve, Line
-
-#: Opens the message about a question that the fit cannot answer; a study names the measure.
-THIS = "This measure"
-
-#: A movement within this factor of the tolerance could have been read either way.
-_NEAR = 5
 
 
 class ReadFit(Fit):
@@ -30,12 +24,11 @@ class ReadFit(Fit):
     def __init__(
         self, account: Account, data: Dataset, method: str, tolerance: float, clip: bool
     ) -> None:
-        self._account, self._data, self._method = account, data, method
+        self._account, self._data = account, data
         self._schema, self._truth = data.design.schema, data.design.truth
-        self._tolerance, self._clip = tolerance, clip
-        self._probes: dict[bool, Probe | ModelselError] = {}
+        self._surface = Surface(account, data, method, tolerance, clip)
+        self._only_coefficients = None if account.mean or account.link else account.coefficients
         self._curves: dict[str, Curve] = {}
-        self._checked = False
 
     @cached_property
     def selected(self) -> frozenset[str]:
@@ -46,9 +39,9 @@ class ReadFit(Fit):
         if self._only_coefficients is not None:
             found = [name for name, value in self._only_coefficients.items() if value]
         elif account.link or account.mean or account.score:
-            found = self._schema.at(self._any_probe().used)
+            found = self._schema.at(self._surface.selection().used)
         else:
-            raise self._lacks("the selected variables", "ms.Fit(selected=...)")
+            raise self._surface.lacks("the selected variables", "ms.Fit(selected=...)")
         return frozenset(found) | (account.nonlinear or frozenset())
 
     @cached_property
@@ -58,7 +51,7 @@ class ReadFit(Fit):
             return self._account.nonlinear
         if self._only_coefficients is not None:
             return frozenset()
-        curved = self._schema.at(self._link_probe().curved)
+        curved = self._schema.at(self._surface.shapes.curved)
         return self.selected.intersection(curved).difference(self._schema.levels)
 
     def predict(self, X: pd.DataFrame) -> Floats:
@@ -67,29 +60,15 @@ class ReadFit(Fit):
 
     def linear_predictor(self, X: pd.DataFrame) -> Floats:
         """The link scale for each row."""
-        predictor, block = self._link_predictor(), self._schema.block(X[list(self._schema.names)])
-        self._check(predictor)
-        return self._on_link(predictor, self._pulled_in(block))
+        return self._surface.link(self._schema.block(X[list(self._schema.names)]))
 
     def mean_predictor(self) -> Predictor:
         """The function from which the mean of y is found."""
-        account = self._account
-        # A model's margin need not be on the design's link, but a stated one is by definition.
-        if predictor := account.mean or (account.link if account.stated else None):
-            return predictor
-        what = "probabilities" if self._data.design.family == "binomial" else "predictions"
-        raise self._lacks(what, "the fitted model, or ms.Fit(selected=..., predict=...)")
+        return self._surface.mean_predictor()
 
     def mean(self, block: Floats) -> Floats:
         """`predict` for a block of covariates."""
-        predictor = self.mean_predictor()
-        self._check(predictor)
-        values = checks.predictions(predictor, self._pulled_in(block), self._data)
-        if predictor is self._account.link:
-            return self._truth.family.mean(values)
-        if not self._account.stated:
-            checks.require_mean(predictor, values, self._data)
-        return values
+        return self._surface.mean(block)
 
     def curve(self, name: str) -> Curve:
         """The fitted effect of one variable on its grid; flat if it is not selected."""
@@ -105,12 +84,12 @@ class ReadFit(Fit):
                 else:
                     known[name] = Line(self._truth.grid(name), slope)
         try:
-            values = self._probed(bent)
+            values = self._surface.effects(bent)
         except ModelselError:  # a model may refuse the part of a grid beyond its training rows
             bent = {name: self._within_training(name, grid) for name, grid in bent.items()}
-            values = self._probed(bent)
+            values = self._surface.effects(bent)
         for name, y in values.items():
-            known[name] = Curve(bent[name], y - y.mean(), self._link_probe().noise)
+            known[name] = Curve(bent[name], y - y.sum() / len(y), self._surface.shapes.noise)
         return {name: known[name] for name in names}
 
     def slope(self, name: str, exact: bool = False) -> float | None:
@@ -122,11 +101,13 @@ class ReadFit(Fit):
             if name in (self._account.nonlinear or ()) or (
                 name in self.selected and name not in self._only_coefficients
             ):
-                raise self._lacks(f"the curve of {name}", "ms.Fit(predict=...)")
+                raise self._surface.lacks(f"the curve of {name}", "ms.Fit(predict=...)")
             return self._only_coefficients[name] if name in self.selected else 0.0
-        probe, j = self._link_probe(), self._schema.position[name]
+        probe, j = self._surface.shapes, self._schema.position[name]
         if name not in self.selected or not probe.used[j]:
             return 0.0
+        if name in self._schema.levels and len(self._truth.grid(name)) > 2:
+            return None  # levels have no order, and the training rows may lack some
         straight = probe.is_exactly_straight(j) if exact else not probe.curved[j]
         return float(probe.slopes[j]) if straight else None
 
@@ -134,9 +115,7 @@ class ReadFit(Fit):
         """Each variable's fitted effect at its points, up to a constant."""
         slopes = {name: self.slope(name, exact) for name in points}
         bent = {name: x for name, x in points.items() if slopes[name] is None}
-        if self._clip:
-            bent = {name: self._column_pulled_in(name, x) for name, x in bent.items()}
-        found = self._probed(bent)
+        found = self._surface.effects(bent, pull_in=True)
         return {
             name: found[name] if slope is None else slope * points[name]
             for name, slope in slopes.items()
@@ -182,22 +161,10 @@ class ReadFit(Fit):
 
     def remarks(self) -> list[str]:
         """What a reader should know about the probing that has been done."""
-        remarks = []
-        for probe in self._probes.values():
-            if isinstance(probe, ModelselError):
-                continue
-            if not probe.additive:
-                remarks.append("the model is not additive, so its curves are partial dependence")
-            ratio = probe.movement / probe.threshold
-            if self._account.selected is None and ((ratio > 1 / _NEAR) & (ratio < _NEAR)).any():
-                remarks.append(
-                    f"a variable moved the predictions by about tolerance={self._tolerance:g}, "
-                    "so whether it counts as selected hangs on that setting"
-                )
-        return remarks
+        return self._surface.remarks()
 
     def __repr__(self) -> str:
-        account, family = self._account, self._truth.family
+        account = self._account
 
         def names(attribute: str, stated: object) -> str:
             how = "probed" if stated is None and self._only_coefficients is None else "stated"
@@ -207,13 +174,7 @@ class ReadFit(Fit):
         def curves() -> str:
             if self._only_coefficients is not None:
                 return "straight, from the stated coefficients"
-            predictor = self._link_predictor()
-            direct = predictor is account.link or family.name == "gaussian"
-            scale = "the scale of y" if family.name == "gaussian" else "the link scale"
-            form = "additive" if self._link_probe().additive else "not additive: partial dependence"
-            return (
-                f"{'' if direct else f'{family.link_name} of '}{predictor.name}, on {scale}; {form}"
-            )
+            return self._surface.describe()
 
         rows: dict[str, Callable[[], str]] = {
             "selected": partial(names, "selected", account.selected),
@@ -231,108 +192,12 @@ class ReadFit(Fit):
             lines.append(f"  {title + ':':<11}{text}")
         return "\n".join(lines)
 
-    @cached_property
-    def _only_coefficients(self) -> Mapping[str, float] | None:
-        account = self._account
-        return None if account.mean or account.link else account.coefficients
-
-    def _lacks(self, what: str, remedy: str) -> FitError:
-        return FitError(
-            f"{THIS} needs {what}, but {self._method} returned only {self._account.source}.",
-            f"Return {remedy}.",
-        )
-
     def _reported(self, what: str, keyword: str, source: Any) -> dict[str, Any]:
         if source is None:
-            raise self._lacks(what, f"unpenalised statsmodels results, or ms.Fit({keyword}=...)")
-        return {name: value for name, value in source().items() if not np.isnan(value).any()}
-
-    def _link_predictor(self) -> Predictor:
-        account = self._account
-        if predictor := account.link or account.mean:
-            return predictor
-        if account.score:
-            raise checks.ScaleError(
-                f"{THIS} needs the link scale, and the scale of {account.score.name} is unknown.",
-                "Say what it is: return ms.Fit(linear_predictor=model.predict) if it is the link "
-                "scale, or ms.Fit(linear_predictor=lambda X: np.log(model.predict(X))) if it is "
-                "a hazard ratio.",
+            raise self._surface.lacks(
+                what, f"unpenalised statsmodels results, or ms.Fit({keyword}=...)"
             )
-        raise self._lacks("predictions", "the fitted model, or ms.Fit(selected=..., predict=...)")
-
-    def _on_link(self, predictor: Predictor, block: Floats) -> Floats:
-        values = checks.predictions(predictor, block, self._data)
-        if predictor is self._account.link:
-            return values
-        checks.refuse_labels(predictor, values, self._data)
-        return checks.to_link(predictor, values, self._data)
-
-    def _link_probe(self) -> Probe:
-        return self._probe(self._link_predictor(), on_link=True)
-
-    def _any_probe(self) -> Probe:
-        """Selection shows on any scale, so it can do without the link."""
-        try:
-            return self._link_probe()
-        except checks.ScaleError:
-            predictor = self._account.mean or self._account.score
-            assert predictor is not None
-            return self._probe(predictor, on_link=False)
-
-    def _probe(self, predictor: Predictor, on_link: bool) -> Probe:
-        if on_link not in self._probes:
-            data, truth = self._data, self._truth
-            unit = float(data.response.std()) if truth.family.name == "gaussian" else 1.0
-            grids = {self._schema.position[name]: truth.grid(name) for name in truth.features}
-            try:
-                self._probes[on_link] = Probe(
-                    partial(self._on_link, predictor)
-                    if on_link
-                    else partial(checks.predictions, predictor, data=data),
-                    data.block,
-                    unit,
-                    self._tolerance,
-                    grids if on_link else {},
-                    partial(self._check_fitted, predictor, on_link),
-                )
-            except ModelselError as error:
-                self._probes[on_link] = error
-        probe = self._probes[on_link]
-        if isinstance(probe, ModelselError):
-            raise probe
-        return probe
-
-    def _probed(self, points: Mapping[str, Floats]) -> dict[str, Floats]:
-        if not points:
-            return {}
-        position = self._schema.position
-        found = self._link_probe().effects({position[name]: x for name, x in points.items()})
-        return {name: found[position[name]] for name in points}
-
-    def _check(self, predictor: Predictor) -> None:
-        """Make sure of the training rows' predictions, if no probe has done so yet."""
-        suspect = self._account.guessed or self._data.design.family == "binomial"
-        if suspect and not self._checked:
-            on_link = predictor is self._account.link
-            fitted = checks.predictions(predictor, self._data.block.copy(), self._data)
-            if not on_link:
-                checks.refuse_labels(predictor, fitted, self._data)
-            self._check_fitted(predictor, on_link, fitted)
-
-    def _check_fitted(self, predictor: Predictor, on_link: bool, fitted: Floats) -> None:
-        if self._account.guessed and predictor is not self._account.score:
-            checks.refuse_misfit(predictor, fitted, on_link, self._data)
-        self._checked = True
-
-    def _pulled_in(self, block: Floats) -> Floats:
-        return checks.clipped(block, self._data) if self._clip else block.copy()
-
-    def _column_pulled_in(self, name: str, x: Floats) -> Floats:
-        j = self._schema.position[name]
-        block = self._data.block[:, :1].repeat(len(x), axis=1)
-        block[j] = x
-        column: Floats = checks.clipped(block, self._data)[j]
-        return column
+        return {name: value for name, value in source().items() if not np.isnan(value).any()}
 
     def _within_training(self, name: str, grid: Floats) -> Floats:
         column = self._data.block[self._schema.position[name]]

@@ -16,7 +16,7 @@ from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import FitError, interrupts, listing
 from pytest_modelsel.fits.account import SAY_IT_YOURSELF, Account, Predictor
-from pytest_modelsel.fits.models import takes
+from pytest_modelsel.fits.links import takes
 
 
 class _Term(NamedTuple):
@@ -105,7 +105,14 @@ def _rows(model: Any, data: Dataset) -> Any:
     known = labels.dtype.kind in "iu" and labels.shape == endog.shape and labels.max() < len(y)
     if known and np.allclose(endog, y[labels], 1e-6, 0):
         return labels
-    _refuse(f"The {type(model).__name__} model was fitted to another response than y.")
+    # Bare arrays have no labels, but a response without ties identifies its rows.
+    rows = pd.Index(y).get_indexer_for(pd.Index(endog.ravel()))
+    if len(rows) != len(endog) or (rows < 0).any():
+        _refuse(
+            f"The {type(model).__name__} model was fitted to another response than y, or to "
+            "rows that have lost their index."
+        )
+    return rows
 
 
 def _terms(model: Any, block: Floats, data: Dataset) -> list[_Term | None]:

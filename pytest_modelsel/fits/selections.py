@@ -1,5 +1,6 @@
 """Reading a set of variables from names, positions, a mask or a fitted selector."""
 
+import re
 from collections.abc import Iterator, KeysView, Sequence, Set
 from typing import Any
 
@@ -7,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.errors import FitError, choose_from, listing
-from pytest_modelsel.fits.account import INTERCEPTS
+from pytest_modelsel.fits.account import INTERCEPTS, SAY_IT_YOURSELF
+
+_NAME_ATTRIBUTES = ("feature_names_in_", "feature_names_", "feature_name")
 
 _BY_NAME = "Return the names, as in X.columns[mask], or ms.Fit(selected=..., predict=...)."
 
@@ -46,34 +49,51 @@ def read_selection(given: Any, columns: Sequence[str]) -> frozenset[str]:
 
 
 def read_support(model: Any, columns: Sequence[str]) -> frozenset[str] | None:
-    """The variables that a fitted selector says it kept; None if it is not a selector."""
+    """Which of its columns a fitted selector says it kept; None if it is not a selector."""
     if callable(getattr(model, "get_support", None)):
-        return _mask(np.asarray(model.get_support()), fitted_columns(model, columns))
+        return _mask(np.asarray(model.get_support()), columns)
     support = getattr(model, "support_", None)
     # A support vector machine has a support_ too, but it holds row numbers.
     if isinstance(support, np.ndarray) and support.dtype == bool:
-        return _mask(support, fitted_columns(model, columns))
+        return _mask(support, columns)
     if getattr(model, "k_feature_idx_", None) is not None:
-        names = getattr(model, "k_feature_names_", ())
-        if set(names) <= set(columns) and len(names):
-            return frozenset(names)
+        if hasattr(model, "k_feature_names_") and knows_names(model, columns):
+            return frozenset(model.k_feature_names_)
         return _whole_numbers(list(model.k_feature_idx_), False, columns)
     return None
 
 
+def knows_names(model: Any, columns: Sequence[str]) -> bool:
+    """Whether a model refers to columns of X by name."""
+    names = getattr(model, "k_feature_names_", None) or _own_names(model, columns)
+    return bool(names) and set(names) <= set(columns)
+
+
+def _own_names(model: Any, columns: Sequence[str]) -> list[str]:
+    """The names that a model has for its columns; none if it made them up from positions."""
+    found = (getattr(model, attribute, None) for attribute in _NAME_ATTRIBUTES)
+    given = next((names for names in found if names is not None), ())
+    names = [str(name) for name in (given() if callable(given) else given)]
+    if set(names) <= set(columns):
+        return names
+    if all(re.fullmatch(rf"\D*0*{j}", name) for j, name in enumerate(names)):
+        return []
+    spaced = {column.replace(" ", "_"): column for column in columns}  # as LightGBM has them
+    return [name if name in columns else spaced.get(name, name) for name in names]
+
+
 def fitted_columns(model: Any, columns: Sequence[str]) -> Sequence[str]:
     """The columns that a model was fitted on, in its order."""
-    names = getattr(model, "feature_names_in_", None)
     kind = type(model).__name__
-    if names is not None and len(names):
+    if names := _own_names(model, columns):
         if unknown := [name for name in names if name not in columns]:
             raise FitError(
                 f"{kind} was fitted on columns that X does not have: {listing(unknown)}.",
-                "Put the step that makes them in a Pipeline, or return ms.Fit(predict=...).",
+                f"Put the step that makes them in a Pipeline, or {SAY_IT_YOURSELF}",
             )
-        return [str(name) for name in names]
+        return names
     count = getattr(model, "n_features_in_", None)
-    if count is not None and count != len(columns):
+    if count and count != len(columns):
         raise FitError(
             f"{kind} was fitted on {count} unnamed columns, and X has {len(columns)}.",
             "Fit it on a DataFrame such as X[chosen], use a Pipeline, or return "
