@@ -7,7 +7,7 @@ import numpy as np
 from pytest_modelsel.designs.schema import Floats
 
 #: The most numbers in one call of predict, unless a single block has more.
-CELLS = 500_000
+CELLS = 2_000_000
 
 #: Matrix routines work on groups of rows, and round differently in an incomplete last group.
 _GROUP = 16

@@ -287,7 +287,11 @@ class Probe:
         self._bends[j] = max(self._bends[j], bends.max())
         self.used[j] = self.movement[j] > self.threshold
         self.curved[j] = self.used[j] and self._bends[j] > self.noise
-        shown = bool(runs.any())
+        # A column that is level wherever it can be seen has done its moving out of sight.
+        hidden = self.movement[j] > self.noise and not slopes.any()
+        shown = bool(runs.any()) and not hidden
+        if self.scale.smooth and not (shown or self.used[j]) and np.ptp(x, axis=1).any():
+            raise FitError(*_SATURATED)
         if self._binary[j] and not (shown and self.scale.smooth):
             runs, slopes, _ = chords(x, self.scale.drawn(y), Scale(None, len(y)))
         if runs.any():

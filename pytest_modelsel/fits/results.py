@@ -83,7 +83,7 @@ _Function = tuple[str, Callable[[Any], Any]]
 
 def _functions(results: Any, family: str) -> tuple[_Function | None, _Function | None]:
     """The functions for the mean and for the link scale; given None, they predict in sample."""
-    if takes(results.predict, "pred_type"):
+    if takes(results.model.predict, "pred_type"):
         return None, (
             'predict(pred_type="lhr")',
             lambda exog: results.predict(exog=exog, pred_type="lhr").predicted_values,

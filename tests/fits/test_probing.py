@@ -113,6 +113,17 @@ def test_a_separated_logistic_fit_is_linear_or_refused(read, linked):
     assert any("nonlinear: none" in text for text in readings)
 
 
+def test_a_jump_from_0_to_1_beside_a_level_leaf_is_a_bend(probe, linked):
+    fit = probe(lambda X: np.where(X.x1 > 0, 0.5, X.x2 > 0), linked["binomial"])
+    assert fit.nonlinear == {"x1", "x2"}
+
+
+def test_a_dummy_that_can_move_only_where_probabilities_saturate_is_refused(probe, designs):
+    fit = probe(lambda X: expit(X.x4b / 2 + 25 * X.x4a + X.x1 / 99), designs["binomial"])
+    with pytest.raises(FitError, match=r"(?s)close to their bounds.*linear_predictor"):
+        _ = fit.selected
+
+
 def test_exact_probabilities_are_clipped_and_keep_their_order(probe, linked):
     def leaves(X):
         return np.array([0, 0.001, 0.999, 1])[np.digitize(X.x1, [-1, 0, 1])]
