@@ -15,7 +15,7 @@ from pytest_modelsel.methods import Splines
 
 
 def calls(n: int) -> Iterator[Row]:
-    """The most that any of 20 replications asks of a spline model, for selection, shape and pmse."""
+    """The most that 20 replications ask of a spline model, for selection, shape and pmse."""
     asked: list[list[int]] = []
 
     def counted(X, y):
