@@ -1,5 +1,4 @@
-# In-process pytester runs unload what they import, and these cannot be loaded twice.
-import numpy  # noqa: F401
-import pandas  # noqa: F401
+# In-process pytester runs unload what they import, and compiled modules cannot be loaded twice.
+import pytest_modelsel.plugin.marked  # noqa: F401
 
 pytest_plugins = ["pytester"]

@@ -58,6 +58,10 @@ class BaselineError(ModelselError):
     """A saved baseline is missing, damaged, or belongs to another study."""
 
 
+class YardstickWarning(UserWarning):
+    """From a reference method. It is not the user's to mend, so a study only ever counts it."""
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Join names for a message, cutting a long list short."""
     texts = [str(name) for name in names]

@@ -72,6 +72,7 @@ class Record:
 
     `command` is the shell command that reruns the test, and `pins_seed` says that it needs the
     seed even if that is 0. `detail` holds what the figures draw, if a report asked for it.
+    `expected` says that the test passed or was an xfail, whatever became of the claims.
     """
 
     method: str
@@ -88,6 +89,7 @@ class Record:
     test: str = ""
     command: str = ""
     pins_seed: bool = False
+    expected: bool = False
     detail: dict[str, Any] | None = field(default=None, repr=False)
 
     @property

@@ -166,4 +166,4 @@ def _quantile(ordered: Floats, q: float) -> Floats:
     last = ordered.shape[1] - 1
     below, weight = divmod(q * last, 1)
     low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, last)]
-    return low + weight * (high - low)
+    return np.asarray(low + weight * (high - low))

@@ -182,7 +182,7 @@ def _with_common_part(p: int, t: float, rng: Generator, n: int) -> Floats:
 
 
 def _trimmed(normals: Covariates, rng: Generator, n: int) -> Floats:
-    return normals.block(rng, n).clip(-2.5, 2.5) / 5 + 0.5
+    return np.asarray(normals.block(rng, n).clip(-2.5, 2.5) / 5 + 0.5)
 
 
 def _times(weight: float, function: Callable[[Floats], Floats], x: Floats) -> Floats:
@@ -191,7 +191,7 @@ def _times(weight: float, function: Callable[[Floats], Floats], x: Floats) -> Fl
 
 def _waves(x: Floats) -> Floats:
     s, c = np.sin(2 * np.pi * x), np.cos(2 * np.pi * x)
-    return 0.1 * s + 0.2 * c + 0.3 * s**2 + 0.4 * c**3 + 0.5 * s**3
+    return np.asarray(0.1 * s + 0.2 * c + 0.3 * s**2 + 0.4 * c**3 + 0.5 * s**3)
 
 
 _LIN_ZHANG: dict[int, Callable[[Floats], Floats]] = {

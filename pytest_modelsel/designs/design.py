@@ -24,6 +24,8 @@ _SHAPE_RANGE = (0.05, 0.95)
 #: The draw, the method's copy and the probes are in memory together.
 _COPIES = 5
 
+_MOST_DISPLAYED = 60
+
 
 class Origin(NamedTuple):
     """The catalogue call behind a design, and the signal's variance where that is known."""
@@ -227,8 +229,14 @@ class Design:
         return f"{name}({', '.join(shown)})"
 
     def _repr_html_(self) -> str:
-        table = self.describe().to_html(float_format="{:.3f}".format, max_rows=60)
-        return f"<p><code>{html.escape(repr(self))}</code></p>{table}"
+        table = self.describe()
+        if len(table) > _MOST_DISPLAYED:  # the rows that are cut should be noise
+            table = table.sort_values("truth", key=lambda truth: truth == "noise", kind="stable")
+        body = table.to_html(
+            float_format="{:.3f}".format, max_rows=_MOST_DISPLAYED, index_names=False, border=0
+        )
+        title = f"<p><code>{html.escape(repr(self))}</code></p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{title}{body}</div>'
 
     @cached_property
     def _sound_truth(self) -> Truth:

@@ -37,4 +37,4 @@ def grid(column: Floats, shape_range: tuple[float, float], categorical: bool) ->
 
 def landmarks(column: Floats) -> Floats:
     """1,000 values that each stand for a thousandth of the population."""
-    return np.sort(column)[((np.arange(1000) + 0.5) * len(column) / 1000).astype(int)]
+    return np.sort(column).take(np.arange(1, 2000, 2) * len(column) // 2000)

@@ -95,7 +95,7 @@ class Schema:
 
     def _column(self, name: str, column: "pd.Series[float]") -> Floats:
         if name not in self.levels:
-            return column.to_numpy(dtype=float, na_value=np.nan)
+            return np.asarray(column.to_numpy(dtype=float, na_value=np.nan), dtype=float)
         codes = self.levels[name].categories.get_indexer(pd.Index(column))
         missing = column.isna().to_numpy()
         if (unknown := (codes < 0) & ~missing).any():

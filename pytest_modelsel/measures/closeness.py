@@ -128,7 +128,7 @@ def _profile(fit: ReadFit, data: Dataset, name: str) -> Floats | float:
         return slope
     x, where = np.unique(data.design.truth.landmarks(name), return_inverse=True)
     values: Floats = fit.effects({name: x})[name][where]
-    return values - values.mean()
+    return values - float(values.mean())
 
 
 class _Spread:

@@ -106,11 +106,13 @@ class Measure:
 
     def __le__(self, limit: "float | Yardstick") -> "Claim":
         if isinstance(limit, Yardstick):
+            self._refuse_quantile()
             return Claim(self, high=limit.margin, yardstick=limit)
         return Claim(self, high=_limit(limit))
 
     def __ge__(self, limit: "float | Yardstick") -> "Claim":
         if isinstance(limit, Yardstick):
+            self._refuse_quantile()
             return Claim(self, low=limit.margin, yardstick=limit)
         return Claim(self, low=_limit(limit))
 

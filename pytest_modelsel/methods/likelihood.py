@@ -9,10 +9,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.methods.columns import Floats, Indices, Mask, standardise
+from pytest_modelsel.methods.convergence import ConvergenceWarning
 from pytest_modelsel.methods.families import Family
 from pytest_modelsel.methods.scoring import EstimatedEquation, chi_square_pvalue
 

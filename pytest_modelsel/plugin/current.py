@@ -48,9 +48,10 @@ class Current:
 
     def stamp(self, record: Record) -> Record:
         """The record, with this test's id and the command that reruns it."""
-        config = self.item.config
+        path, here = self.item.path, self.item.config.invocation_params.dir
         test = f"{self.item.nodeid.partition('::')[0]}::{self.name}"
-        target = config.cwd_relative_nodeid(test)
+        path = path.relative_to(here) if path.is_relative_to(here) else path
+        target = f"{path.as_posix()}::{self.name}"
         # Double quotes work in every shell, but some characters stay live inside them.
         quoted = shlex.quote(target) if re.search(r'["$`\\!]', target) else f'"{target}"'
         pins_seed = "seed" in self.options.command_line or self.options.random_seed is not None
@@ -62,7 +63,7 @@ class Current:
         self._unsent.append(record)
         self._reports.append(Report(record))
         for v in record.verdicts:
-            bounds = f"[{text.figure(v.lower)}, {text.figure(v.upper)}]"
+            bounds = text.interval(v.lower, v.upper)
             value = f"{v.outcome.upper()}: {text.figure(v.estimate)} {bounds}, {v.reps} reps"
             self.item.user_properties.append((PROPERTY + text.printable(v.claim), value))
         return self._reports[-1]

@@ -7,4 +7,4 @@ class ClaimFailure(pytest.fail.Exception, AssertionError):  # type: ignore[misc,
     """A verdict other than a pass, and never a crash: ``xfail(raises=ms.ClaimFailure)``."""
 
     def __init__(self, msg: str = "") -> None:
-        super().__init__(msg, pytrace=False)
+        pytest.fail.Exception.__init__(self, msg, pytrace=False)

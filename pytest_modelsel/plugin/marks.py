@@ -40,7 +40,7 @@ def read(item: pytest.Item) -> Marked | None:
 
     claims: dict[int, Any] = {}
     keywords: dict[str, Any] = {}
-    for _, mark in reversed(sorted(found, key=closeness)):
+    for _, mark in sorted(found, key=closeness)[::-1]:
         claims.update({id(claim): claim for claim in mark.args})
         keywords.update(mark.kwargs)
     return Marked(list(claims.values()), keywords)

@@ -20,6 +20,7 @@ class Summary:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._parcels: dict[str, list[dict[str, Any]]] = {}
+        self._unexpected: set[str] = set()
         self._written: list[str] = []
         self._unwritten: list[str] = []
 
@@ -34,6 +35,9 @@ class Summary:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "setup":  # only a test's last run counts
             self._parcels.pop(report.nodeid, None)
+            self._unexpected.discard(report.nodeid)
+        if not (report.passed or hasattr(report, "wasxfail")):
+            self._unexpected.add(report.nodeid)
         if parcel := getattr(report, "modelsel", None):
             self._parcels.setdefault(report.nodeid, []).append(parcel)
             if "baseline" in parcel:
@@ -83,11 +87,10 @@ class Summary:
         """In the order of the source, whatever order the tests ran in."""
         from pytest_modelsel.records import Record
 
-        tests = sorted(self._parcels.values(), key=lambda parcels: parcels[0]["order"])
         return [
-            Record.from_dict(fields)
-            for parcels in tests
-            for parcel in parcels
+            Record.from_dict(fields | {"expected": test not in self._unexpected})
+            for test in sorted(self._parcels, key=lambda test: self._parcels[test][0]["order"])
+            for parcel in self._parcels[test]
             for fields in parcel["records"]
         ]
 

@@ -29,6 +29,13 @@ def figure(value: float) -> str:
     return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.1e}"
 
 
+def interval(lower: float, upper: float) -> str:
+    """A pair of bounds; one that is negligible beside the other shows as 0.000."""
+    large = max(abs(lower), abs(upper)) >= 0.01
+    ends = (f"{x:.3f}" if large and abs(x) < 0.001 else figure(x) for x in (lower, upper))
+    return f"[{', '.join(ends)}]"
+
+
 def printable(text: str) -> str:
     """The text with its control characters spelled out, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
@@ -51,7 +58,9 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
             return []
         return [f"    replay: {printable(record.replay_command(row.replay, row.seed))}"]
 
-    lines = note(f"{record.method} on {record.design}, seed {record.seed}", 0)
+    # A tilde stands for the space while the heading is wrapped, to keep the seed in one piece.
+    *lines, last = note(f"{record.method} on {record.design}, seed~{record.seed}", 0)
+    lines.append("seed ".join(last.rsplit("seed~", 1)))
     head, *rows = _rows(record, width, paint)
     lines += head if rows else []
     for verdict, row in zip(record.verdicts, rows, strict=True):
@@ -64,6 +73,8 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
             line.replace("DRIFT", paint("DRIFT", "fail"), 1) for line in note(describe(drift), 4)
         ]
         lines += replay(drift)
+    if record.expected and not record.passed:
+        lines.append("  the test expects this study not to pass")
     lines += [line for text in record.notes for line in note(text, 2)]
     if record.suggestions:
         lines.append("  suggested claims:")
@@ -78,7 +89,7 @@ def describe(drift: Drift) -> str:
     moved = f"{figure(drift.saved)} then, {figure(drift.now)} now"
     unit = " in the share of replications above it" if drift.of_share else ""
     if drift.outcome == "drifted":
-        change = f"[{figure(drift.lower)}, {figure(drift.upper)}]"
+        change = interval(drift.lower, drift.upper)
         return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change}"
     largest = f"{'+' if drift.unexcluded > 0 else ''}{figure(drift.unexcluded)}"
     return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit}"
@@ -91,6 +102,9 @@ def totals(records: Sequence[Record]) -> str:
     others = {"failed": counts["fail"], "undecided": counts["undecided"], "drifted": drifted}
     parts = [f"{counts['pass']} claim{'' if counts['pass'] == 1 else 's'} passed"]
     parts += [f"{count} {word}" for word, count in others.items() if count]
+    expected = sum(not r.accepts(v) for r in records if r.expected for v in r.verdicts)
+    if expected:
+        parts[-1] += f" ({'all' if expected == sum(others.values()) else expected} expected to)"
     return f"{', '.join(parts)}, in {sum(record.seconds for record in records):.1f} s"
 
 
@@ -100,7 +114,7 @@ def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
     cells = [("claim", "estimate", level, "reps", "verdict")]
     for v in record.verdicts:
         word = v.outcome.upper() + " ~" * v.approximate
-        bounds = f"[{figure(v.lower)}, {figure(v.upper)}]"
+        bounds = interval(v.lower, v.upper)
         cells.append((printable(v.claim), figure(v.estimate), bounds, str(v.reps), word))
     longest, estimates, bounds_, reps, words = (max(map(len, c)) for c in zip(*cells, strict=True))
     reps = max(reps, 5)

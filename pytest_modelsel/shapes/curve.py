@@ -62,7 +62,7 @@ class Curve:
 
     def __call__(self, x: ArrayLike) -> Floats:
         """The curve between its grid points, by linear interpolation."""
-        return np.interp(np.asarray(x, dtype=float), self.grid, self.values)
+        return np.asarray(np.interp(np.asarray(x, dtype=float), self.grid, self.values))
 
     def __repr__(self) -> str:
         form = "bent" if self.slope is None else f"slope {self.slope:.3g}"
@@ -101,7 +101,7 @@ class Line(Curve):
 
     @cached_property
     def values(self) -> Floats:  # type: ignore[override]
-        return self._slope * (self.grid - self.grid.mean())
+        return self._slope * (self.grid - float(self.grid.mean()))
 
 
 def turns(x: Floats, y: Floats, tolerance: float) -> list[Turn]:

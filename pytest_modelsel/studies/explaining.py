@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
 
 import numpy as np
 
@@ -90,7 +91,7 @@ def _lacking(trial: Trial) -> list[str]:
     reasons = ["the method failed"] * bool(failed) + ["nothing was reported"] * (
         failed * trial.span < lacking
     )
-    return [f"lacks {lacking} of {run} replications, in which {' or '.join(reasons)}"]
+    return [f"lacks {lacking} of {run} replications run, in which {' or '.join(reasons)}"]
 
 
 def _dominant(trial: Trial, values: Floats) -> list[str]:
@@ -119,7 +120,7 @@ def _unsettled(
     fewest = asymptotic.FEWEST if trial.settings.reps else asymptotic.FIRST
     if not question.exact and len(values) < fewest:
         return [f"an unbounded mean needs at least {fewest * trial.span} replications"]
-    limits = {}
+    limits: dict[str, Any] = {}
     low, high = rounded(lower, up=False, digits=3), rounded(upper, up=True, digits=3)
     if math.isfinite(question.low) and low > question.support[0]:
         limits["low"] = min(low, question.low)

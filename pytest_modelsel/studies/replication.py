@@ -15,14 +15,22 @@ from threadpoolctl import ThreadpoolController
 
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.errors import FitError, MethodError, ModelselError, interrupts
+from pytest_modelsel.errors import (
+    FitError,
+    MethodError,
+    ModelselError,
+    YardstickWarning,
+    interrupts,
+)
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.seeding import globals_restored, seed_globals
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.studies.bystanders import divert_dask
 
-_PACKAGE = str(Path(__file__).parents[1])
+_OUR_FRAMES = tuple(
+    str(Path(__file__).parents[1] / package) for package in ("studies", "fits", "measures")
+)
 _NUMBERS = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
 
 T = TypeVar("T")
@@ -137,6 +145,7 @@ def controlled() -> Iterator[Control]:
         filters: Any = warnings.filters
         filters[:] = [(a if a in ("error", "ignore") else "always", *rest) for a, *rest in filters]
         warnings.simplefilter("always", append=True)
+        warnings.simplefilter("always", YardstickWarning)
         yield Control(stack)
 
 
@@ -152,7 +161,7 @@ def _problem(error: ModelselError, origin: BaseException | None) -> Problem:
     text = ""
     if origin is not None:
         report = traceback.TracebackException.from_exception(origin)
-        theirs = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
+        theirs = [frame for frame in report.stack if not frame.filename.startswith(_OUR_FRAMES)]
         report.stack = traceback.StackSummary.from_list(theirs or report.stack)
         text = "".join(report.format())
     return shared(Problem(type(error), error.cause, error.remedy, text))

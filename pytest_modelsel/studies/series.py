@@ -63,7 +63,7 @@ class Series:
             self._spoilt = True
             self.failed += 1
         elif issubclass(problem.kind, FitError) and self._optional:
-            self.refusal = problem.cause.replace(THIS, self.measure.name, 1)
+            self.refusal = f"{problem.cause.replace(THIS, self.measure.name, 1)}\n{problem.remedy}"
             self.values, self.pool = [], None
             return True
         else:

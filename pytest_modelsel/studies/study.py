@@ -140,8 +140,8 @@ class Study:
         return f"<Study of {self.method.label} on {self.design!r}, seed {self.settings.seed}>"
 
     def _repr_html_(self) -> str:
-        run = len(self.runs().kept)
-        return f"<p><code>{html.escape(repr(self)[1:-1])}</code><br>{run} replications so far</p>"
+        title, run = html.escape(repr(self)[1:-1]), len(self.runs().kept)
+        return f'<p class="mathjax_ignore"><code>{title}</code><br>{run} replications so far</p>'
 
     # What follows serves the plugin, baselines and reports.
 

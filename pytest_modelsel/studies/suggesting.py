@@ -33,7 +33,7 @@ def suggest(study: Study, claims: Sequence[Claim]) -> list[str]:
     """Python code for claims on the usual measures and on those already claimed."""
     design, settings = study.design, study.settings
     closest = closeness.ped0 if design.family == "cox" else closeness.pmse
-    shapes = [type2_shape[name] for name in list(design.features)[:_MOST_NAMED]]
+    shapes = [type2_shape[name] for name in design.nonlinear[:_MOST_NAMED]]
     usual = [selection.type1, selection.type2, selection.type1_shape, type2_shape, *shapes]
     usual = tables.applicable([*usual, closest.median(), failures], design)
     claimed = [side for claim in claims if claim.yardstick is None for side in _sides(claim, study)]

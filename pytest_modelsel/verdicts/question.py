@@ -125,12 +125,13 @@ def _lower(
     n = len(values)
     if quantile is not None:
         # The quantile is at least v once the share of values from v up is shown to be large.
-        at_least = np.arange(n, 0, -1) * times
+        at_least = np.arange(n, 0, -1, dtype=float) * times
         shown = int(betting.shows_share(at_least, n * times, 1 - quantile, risk).sum())
         return float(np.sort(values)[shown - 1]) if shown else least
     if math.isfinite(most - least):
         distinct, counts = np.unique(values, return_counts=True)
-        share = betting.lower_bound((distinct - least) / (most - least), counts * times, risk)
+        scaled = (distinct - least) / (most - least)
+        share = betting.lower_bound(scaled, counts.astype(float) * times, risk)
         bound = least + share * (most - least)
         # One value off the floor proves that the mean is off it too, however slightly.
         return max(bound, math.nextafter(least, most)) if share else least

@@ -1,0 +1,41 @@
+import textwrap
+
+import pytest
+
+PREAMBLE = """
+import pytest
+import pytest_modelsel as ms
+
+TINY = ms.Design(ms.covariates.normal(10), {"x1": 1.0}, n=5, error_variance=1)
+TRUE, FALSE = ms.type1 <= 0.5, ms.type1 >= 0.5
+mark = pytest.mark.modelsel
+
+def right(X, y):
+    return ["x1"]
+
+def greedy(X, y):
+    return list(X)
+
+def coin(X, y, rng):
+    return rng.random(10) < 0.2
+
+def broken(X, y):
+    return 1 / 0
+"""
+
+
+@pytest.fixture
+def write(pytester):
+    """write(source): a test file with a few methods and claims at hand."""
+    return lambda source: pytester.makepyfile(test_it=PREAMBLE + textwrap.dedent(source))
+
+
+@pytest.fixture
+def run(pytester, write):
+    """run(source, *options): write that file, and run pytest on it."""
+
+    def run(source, *options):
+        write(source)
+        return pytester.runpytest(*options)
+
+    return run

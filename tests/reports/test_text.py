@@ -1,0 +1,66 @@
+import math
+
+import pytest
+
+from pytest_modelsel.records import Record, Verdict
+from pytest_modelsel.reports import text
+
+
+def verdict(claim, outcome, estimate, lower, upper, reps, notes=(), replay=None):
+    return Verdict(
+        claim, outcome, estimate, lower, upper, reps, -math.inf, 1, False, list(notes), 0, replay
+    )
+
+
+def record(*verdicts, **fields):
+    return Record("MFP()", "binder(n=500, snr=1)", 0, 0.01, "shown", 112, list(verdicts), **fields)
+
+
+def test_the_table_is_aligned():
+    shown = record(
+        verdict("type1 <= 0.1", "pass", 0.055, 0.012, 0.099, 112),
+        verdict("type2_shape[x6] <= 0.15", "fail", 0.312, 0.151, 0.508, 77, ["x6: why"], 4),
+        command='pytest "t.py::test"',
+    )
+    assert text.table(shown) == [
+        "MFP() on binder(n=500, snr=1), seed 0",
+        "  claim                       estimate  bounds (99%)     reps  verdict",
+        "  type1 <= 0.1                   0.055  [0.012, 0.099]    112  PASS",
+        "  type2_shape[x6] <= 0.15        0.312  [0.151, 0.508]     77  FAIL",
+        "    x6: why",
+        '    replay: pytest "t.py::test" --modelsel-replay=4',
+    ]
+    assert text.totals([shown]) == "1 claim passed, 1 failed, in 0.0 s"
+
+
+def test_long_claims_notes_and_figures_stay_within_80_columns():
+    row = verdict(
+        "type2[" + "a name, " * 20 + "] <= 1",
+        "undecided",
+        -4e106,
+        -math.inf,
+        1e9,
+        20000,
+        ["word " * 50],
+    )
+    lines = text.table(record(row, notes=["x" * 200]))
+    assert max(map(len, lines)) <= 80
+    assert "".join(lines).count("name") == 20
+
+
+def test_a_name_cannot_steer_the_terminal():
+    lines = text.table(record(verdict("type1[\x1b[2J\n] <= 1", "fail", 1, 1, 1, 1, ["\x07"])))
+    assert all(line.isprintable() for line in lines)
+    assert r"type1[\x1b[2J\n]" in lines[2]
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "shown"),
+    [
+        (2e-6, 0.2, "[0.000, 0.200]"),
+        (2e-6, 3e-4, "[2.0e-06, 3.0e-04]"),
+        (0, math.inf, "[0.000, inf]"),
+    ],
+)
+def test_small_bounds_keep_their_digits_where_those_matter(lower, upper, shown):
+    assert text.interval(lower, upper) == shown
