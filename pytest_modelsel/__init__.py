@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import pytest_modelsel.studies.plots as plots
     from pytest_modelsel import designs, methods, properties, shapes
     from pytest_modelsel.designs import covariates
     from pytest_modelsel.designs.dataset import Dataset
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
     from pytest_modelsel.measures.shape import type2_shape
     from pytest_modelsel.plugin.failure import ClaimFailure
     from pytest_modelsel.records import Verdict
-    from pytest_modelsel.studies import plots
     from pytest_modelsel.studies.report import Report
     from pytest_modelsel.studies.study import Study
     from pytest_modelsel.studies.tables import Estimate

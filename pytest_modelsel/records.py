@@ -44,6 +44,9 @@ class Verdict:
     replay: int | None
     trace: list[list[float]] = field(default_factory=list, repr=False)
 
+    def __bool__(self) -> bool:
+        return self.outcome == "pass"
+
 
 @dataclass(frozen=True)
 class Drift:
@@ -95,8 +98,18 @@ class Record:
     @property
     def passed(self) -> bool:
         """Whether the claims hold under the study's rule, with no drift."""
-        drifted = any(drift.outcome == "drifted" for drift in self.drifts)
-        return not drifted and all(map(self.accepts, self.verdicts))
+        return not self.drifted and all(map(self.accepts, self.verdicts))
+
+    @property
+    def drifted(self) -> bool:
+        """Whether a measure has moved from the baseline, toward a side that a claim forbids."""
+        return any(drift.outcome == "drifted" for drift in self.drifts)
+
+    @property
+    def complaints(self) -> list[str]:
+        """A few words on each row that keeps the record from passing."""
+        rows = [f"{v.claim}: {v.outcome.upper()}" for v in self.verdicts if not self.accepts(v)]
+        return rows + [f"{d.measure}: DRIFT" for d in self.drifts if d.outcome == "drifted"]
 
     def accepts(self, verdict: Verdict) -> bool:
         """Whether the study's rule lets this verdict through."""

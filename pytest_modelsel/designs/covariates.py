@@ -193,7 +193,12 @@ def as_covariates(draw: Drawer) -> Covariates:
             )
         return frame
 
-    sample = checked(np.random.default_rng(0), 20)
+    try:
+        sample = checked(np.random.default_rng(0), 20)
+    except TypeError as error:
+        raise DesignError(
+            f"Calling {name}(rng, n) failed: {error}", "Write it as f(rng, n) -> DataFrame."
+        ) from error
     if not sample.equals(checked(np.random.default_rng(0), 20)):
         raise DesignError(
             f"{name} gave different rows for the same seed, so no study could be repeated.",

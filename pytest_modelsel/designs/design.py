@@ -90,7 +90,7 @@ class Design:
         prevalence: float | None = None,
         mean_count: float | None = None,
         censoring: float | None = None,
-        forced: Iterable[str] = (),
+        forced: Iterable[str] | None = (),
         shape_range: tuple[float, float] = _SHAPE_RANGE,
         _origin: Origin | None = None,
         **unknown: NoReturn,
@@ -98,7 +98,7 @@ class Design:
         covariates = as_covariates(covariates)
         schema = covariates.schema
         checked = _checked_effects({} if effects is None else effects, schema)
-        forced = [forced] if isinstance(forced, str) else forced
+        forced = [forced] if isinstance(forced, str) else () if forced is None else forced
         arguments: dict[str, Any] = {
             "covariates": covariates,
             "effects": checked,

@@ -53,7 +53,7 @@ class Effect:
                 "Give a coefficient, a function of an array, or {level: effect} for a category.",
             )
         if features is not None:
-            features = (features,) if isinstance(features, Feature) else tuple(features)
+            features = tuple(features) if isinstance(features, Iterable) else (features,)
             if strays := [f for f in features if not isinstance(f, Feature)]:
                 raise DesignError(
                     f"{strays[0]!r} is not a feature.", "Write, say, [ms.shapes.increasing()]."

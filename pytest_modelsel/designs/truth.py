@@ -169,6 +169,7 @@ class Truth:
                     slope = None
             if slope != 0:
                 slopes[name] = slope
+            self._require_occurring(name, effect)
         return slopes
 
     @cached_property
@@ -239,6 +240,18 @@ class Truth:
                 "Leave snr out, and give error_variance= for a Gaussian response.",
             )
         return float(signal.var())
+
+    def _require_occurring(self, name: str, effect: Effect) -> None:
+        """Refuse an effect that no data could show, since every method would be blamed for it."""
+        grid, remedy = self.grid(name), "Remove that effect, or use covariates in which it shows."
+        if len(grid) == 1 and effect.function != 0:
+            raise DesignError(f"{name} has an effect, but takes only one value.", remedy)
+        if isinstance(effect.function, Mapping):
+            seen = self.covariates.schema.levels[name].categories[grid.astype(int)]
+            for level in (k for k, size in effect.function.items() if size and k not in seen):
+                raise DesignError(
+                    f"Level {level!r} of {name} has an effect, but never occurs.", remedy
+                )
 
     def _population_signal(self) -> Floats:
         return self.signal(population.sample(self.covariates))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, NoReturn
 
 from pytest_modelsel.arguments import between, one_of
@@ -123,11 +124,14 @@ class Measure:
         raise ClaimError(_STRICT, f"Write {self.source} >= {limit}.")
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, int | float | Yardstick):
+        if isinstance(other, Real | Yardstick):
             raise ClaimError(
                 "No simulation can show an equality.", f"Write {self.source}.between(low, high)."
             )
-        return isinstance(other, Measure) and str(self) == str(other)
+        if not isinstance(other, Measure) or str(self) != str(other):
+            return False
+        # Functions from one factory share a name.
+        return self.prepare is other.prepare or not (self.is_users or other.is_users)
 
     def __hash__(self) -> int:
         return hash(str(self))

@@ -5,14 +5,12 @@ from typing import Any, overload
 
 import pytest
 
-from pytest_modelsel.designs import binder
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.errors import ClaimError, InputError
 from pytest_modelsel.plugin.current import Current
 from pytest_modelsel.plugin.failure import ClaimFailure
 from pytest_modelsel.plugin.hosted import HostedStudy
-from pytest_modelsel.records import Record
 from pytest_modelsel.reports.text import printable
 from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.studies.study import (
@@ -56,8 +54,12 @@ def design_of(current: Current) -> Design:
 def shared_design(current: Current) -> Design:
     """The default for a study that outlives the test, and so must not follow its marker."""
     design = current.item._request.getfixturevalue("modelsel_design")
-    from_marker = current.marked and design is current.marked.keywords.get("design")
-    return binder() if from_marker else checked_design(design)
+    if current.marked and design is current.marked.keywords.get("design"):
+        raise InputError(
+            "A study that tests share cannot take its design from the marker of the first of them.",
+            "Give it one: modelsel(method, design).",
+        )
+    return checked_design(design)
 
 
 def datasets_of(current: Current) -> Datasets:
@@ -84,25 +86,41 @@ def study_of(running: Callable[[], Current], shared: bool) -> HostedStudy:
     return study
 
 
-def check(current: Current) -> None:
+def check(running: Callable[[], Current]) -> None:
     """Refuse a badly written marker, before the test's body runs."""
+    current = running()
     assert current.marked
     check_claims(current.marked.claims)
     Settings(**current.options.settings(_own_options(current)))
 
 
-def judge(running: Callable[[], Current]) -> None:
-    """Judge the marker's claims, after the test's body has run."""
+def conclude(running: Callable[[], Current]) -> None:
+    """After the test's body: judge the marker's claims, and let nothing pass unjudged."""
+    current = running()
+    current.body_ended = True
+    if current.marked:
+        _judge(running)
+    if current.postponed:
+        raise current.postponed
+    if current.replayed:
+        pytest.skip(f"replayed replication {current.options.replay} alone")
+    current.shelf.require_all_used()
+    current.require_heeded()
+
+
+def _judge(running: Callable[[], Current]) -> None:
     current = running()
     assert current.marked
     claims, keywords = current.marked
     if claims:
         report = study_of(running, shared=False).shows(*claims)
         if not report:
-            raise ClaimFailure(f"{_headline(report.record)}\n{report}")
+            raise ClaimFailure(f"{printable('; '.join(report.record.complaints))}\n{report}")
         return
     has_method = _given(current, "method") is not None
-    for_data = "method" not in keywords and _DATA_FIXTURES & set(current.item.fixturenames)
+    wants_study = "method" in keywords or current.study is not None
+    wants_study |= has_method and current.options.suggest
+    for_data = not wants_study and _DATA_FIXTURES & set(current.item.fixturenames)
     if (current.study is not None and current.study.asked) or for_data:
         return
     if has_method and current.options.suggest:
@@ -110,16 +128,11 @@ def judge(running: Callable[[], Current]) -> None:
         pytest.skip("no claims yet: paste the suggested ones into the marker")
     if has_method and current.options.replay is not None:
         study_of(running, shared=False).survey([])
+        return
     raise ClaimError(
         "The modelsel marker has no claim, and the test asks its study nothing, so it cannot fail.",
         "Add claims such as ms.type1 <= 0.1, or run with --modelsel-suggest to be offered some.",
     )
-
-
-def _headline(record: Record) -> str:
-    rows = [f"{v.claim}: {v.outcome.upper()}" for v in record.verdicts if not record.accepts(v)]
-    rows += [f"{d.measure}: DRIFT" for d in record.drifts if d.outcome == "drifted"]
-    return printable("; ".join(rows))
 
 
 def _given(current: Current, name: str) -> Any:

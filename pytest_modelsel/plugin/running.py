@@ -1,7 +1,7 @@
 """The hooks around each test. A test that uses no study costs next to nothing here."""
 
 from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 
@@ -28,7 +28,7 @@ class Running:
             from pytest_modelsel.plugin.current import Current
 
             assert self._item is not None
-            self._current = Current(self._item, marks.read(self._item), self.options)
+            self._current = Current(self._item, self.options)
         return self._current
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -52,10 +52,9 @@ class Running:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         marks.refuse_misspelt(item)
-        is_marked = item.get_closest_marker(marks.NAME) is not None
-        if is_marked:
+        if item.get_closest_marker(marks.NAME):
             marks.refuse_async(item)
-            self._marker_step(before_body=True)
+            self._step("check")
         try:
             yield
         except AssertionError as error:
@@ -65,12 +64,8 @@ class Running:
                 raise
         if getattr(item, "_excinfo", None):  # unittest has kept the body's failure or skip
             return
-        if is_marked:
-            self._marker_step(before_body=False)
-        if self._current:
-            if self._current.replayed:
-                pytest.skip(f"replayed replication {self.options.replay} alone")
-            self._current.require_looked_at()
+        if self._current or item.get_closest_marker(marks.NAME):
+            self._step("conclude")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
@@ -79,7 +74,7 @@ class Running:
             self._current.forget_reports()
         yield
         if self._current:
-            self._current.require_looked_at()
+            self._current.require_heeded()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -88,14 +83,12 @@ class Running:
             report.modelsel = parcel  # type: ignore[attr-defined]
         return report
 
-    def _marker_step(self, before_body: bool) -> None:
+    def _step(self, step: Literal["check", "conclude"]) -> None:
         from pytest_modelsel.errors import ModelselError
         from pytest_modelsel.plugin import marked
 
-        current = self.current()
-        current.body_ended = not before_body
         try:
-            marked.check(current) if before_body else marked.judge(self.current)
+            getattr(marked, step)(self.current)
         except ModelselError as error:
             # A marker has no line of the user's to point at, so a traceback would be noise.
             raise pytest.fail.Exception(str(error), pytrace=False) from None

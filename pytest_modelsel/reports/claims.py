@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from pytest_modelsel.records import Drift, Record, Verdict
 from pytest_modelsel.reports.palette import OUTCOMES
-from pytest_modelsel.reports.text import describe, figure, printable
+from pytest_modelsel.reports.text import describe, figure, pair, printable
 
 #: A sign beside each verdict's word, so that none is told by colour alone.
 MARKS = {"fail": "✗", "undecided": "?", "pass": "✓"}
@@ -64,7 +64,7 @@ def row(record: Record, verdict: Verdict, below: str) -> str:
         f'<td class="gauge">{_gauge(verdict)}</td>'
         f'<td class="number" data-name="estimate">{figure(verdict.estimate)}</td>'
         f'<td class="number" data-name="bounds" title="{level}">'
-        f"[{figure(verdict.lower)}, {figure(verdict.upper)}]</td>"
+        f"{pair(verdict.lower, verdict.upper)}</td>"
         f'<td class="number" data-name="reps">{verdict.reps}</td></tr>'
     )
 

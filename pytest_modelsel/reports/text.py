@@ -29,7 +29,7 @@ def figure(value: float) -> str:
     return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.1e}"
 
 
-def interval(lower: float, upper: float) -> str:
+def pair(lower: float, upper: float) -> str:
     """A pair of bounds; one that is negligible beside the other shows as 0.000."""
     large = max(abs(lower), abs(upper)) >= 0.01
     ends = (f"{x:.3f}" if large and abs(x) < 0.001 else figure(x) for x in (lower, upper))
@@ -89,7 +89,7 @@ def describe(drift: Drift) -> str:
     moved = f"{figure(drift.saved)} then, {figure(drift.now)} now"
     unit = " in the share of replications above it" if drift.of_share else ""
     if drift.outcome == "drifted":
-        change = interval(drift.lower, drift.upper)
+        change = pair(drift.lower, drift.upper)
         return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change}"
     largest = f"{'+' if drift.unexcluded > 0 else ''}{figure(drift.unexcluded)}"
     return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit}"
@@ -114,7 +114,7 @@ def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
     cells = [("claim", "estimate", level, "reps", "verdict")]
     for v in record.verdicts:
         word = v.outcome.upper() + " ~" * v.approximate
-        bounds = interval(v.lower, v.upper)
+        bounds = pair(v.lower, v.upper)
         cells.append((printable(v.claim), figure(v.estimate), bounds, str(v.reps), word))
     longest, estimates, bounds_, reps, words = (max(map(len, c)) for c in zip(*cells, strict=True))
     reps = max(reps, 5)

@@ -101,7 +101,7 @@ class Line(Curve):
 
     @cached_property
     def values(self) -> Floats:  # type: ignore[override]
-        return self._slope * (self.grid - float(self.grid.mean()))
+        return np.asarray(self._slope * (self.grid - self.grid.mean()))
 
 
 def turns(x: Floats, y: Floats, tolerance: float) -> list[Turn]:

@@ -36,8 +36,16 @@ class Baseline:
 
 def location(module: Path, test: str) -> Path:
     """The file for a test of this module: readable, safe on any system, and the test's alone."""
-    readable = re.sub(r"[^A-Za-z0-9_]+", "-", test).strip("-")[:60]
-    return module.parent / FOLDER / module.stem / f"{readable}-{digest(test)}.json"
+    return module.parent / FOLDER / module.stem / f"{_readable(test)}-{digest(test)}.json"
+
+
+def parametrized(module: Path, function: str) -> list[Path]:
+    """The files of a test function's parameters."""
+    return sorted(location(module, function).parent.glob(f"{_readable(function)}-*.json"))
+
+
+def _readable(test: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", test).strip("-")[:60]
 
 
 def digest(content: object) -> str:

@@ -23,7 +23,7 @@ SAVED_REPS = 500
 def take(study: Study, claims: Sequence[Claim]) -> Baseline:
     """Run the replications of a baseline, and keep the values of the claimed measures."""
     reps, seed = study.settings.reps or SAVED_REPS, study.settings.seed
-    measures = _distinct([claim.measure.raw for claim in claims])
+    measures = list(dict.fromkeys(claim.measure.raw for claim in claims))
     found = study.survey(measures, reps, tolerant=study.tolerates(claims), optional=False)
     return Baseline(
         method=study.method.label,
@@ -64,7 +64,7 @@ def saved_values(baseline: Baseline, measure: Measure) -> tuple[int, list[float]
 
 def drifts(study: Study, claims: Sequence[Claim], baseline: Baseline, risk: float) -> list[Drift]:
     """Whether each claimed measure has moved toward a side that its claims forbid."""
-    measures = _distinct([claim.measure for claim in claims])
+    measures = list(dict.fromkeys(claim.measure for claim in claims))
     saved = [saved_values(baseline, measure)[1] for measure in measures]
     reps = min(baseline.reps, study.settings.reps or baseline.reps)
     found = study.survey(measures, reps, baseline.seed, study.tolerates(claims), optional=False)
@@ -94,6 +94,13 @@ def _drift(
         pooled = np.quantile([now, then], measure.level)
         changes, span = (np.sign(now - pooled) - np.sign(then - pooled)) / 2, 1.0
     question = Question(low, high, (-span, span), risk=risk, among=among)
+    identical = same_gaps and not moves.any()
+    if not identical and not question.refutable(len(paired)):
+        raise BaselineError(
+            f"{measure} has changed, and {len(paired)} pairs of values are too few for any drift "
+            "to be shown.",
+            "Give the test more reps, and save its baseline again.",
+        )
     lower, upper = question.bounds(changes.clip(-span, span))
     drifted = question.outcome(lower, upper) == "fail"
     summary = Question(quantile=measure.level)
@@ -101,11 +108,7 @@ def _drift(
     forbidden = [bound for bound, limit in ((upper, high), (lower, low)) if limit == 0]
     return Drift(
         measure=str(measure),
-        outcome="drifted"
-        if drifted
-        else "not shown"
-        if moves.any() or not same_gaps
-        else "identical",
+        outcome="identical" if identical else "drifted" if drifted else "not shown",
         saved=summary.estimate(then),
         now=summary.estimate(now),
         lower=float(lower),
@@ -116,20 +119,6 @@ def _drift(
         seed=series.runs.task.seed,
         replay=None if worst is None else worst * series.scorer.span,
     )
-
-
-def _distinct(measures: Sequence[Measure]) -> list[Measure]:
-    found: dict[str, Measure] = {}
-    for measure in measures:
-        if (
-            found.setdefault(str(measure), measure).prepare is not measure.prepare
-            and measure.is_users
-        ):
-            raise BaselineError(
-                f"Two different measures are called {measure}, and a baseline knows them by name.",
-                "Rename one of the functions.",
-            )
-    return list(found.values())
 
 
 def _fingerprint(design: Design) -> str:

@@ -28,6 +28,8 @@ def verdict(trial: Trial, trace: bool) -> Verdict:
     if trial.settings.rule == "estimate" and len(values):
         outcome = "pass" if question.met_by(estimate) else "fail"
     notes = _pairing(trial) + _lacking(trial) + _dominant(trial, values)
+    if trial.own.scorer.counts_failures and trial.own.first_failure:
+        notes.append(trial.own.first_failure)
     replay = None
     if outcome == "undecided":
         notes += _unsettled(trial, values, estimate, lower, upper)
@@ -87,10 +89,11 @@ def _lacking(trial: Trial) -> list[str]:
     run = len(trial.own.values) * trial.span
     if not (lacking := run - len(trial.values) * trial.span):
         return []
-    failed = trial.own.failed + (trial.other.failed if trial.other else 0)
-    reasons = ["the method failed"] * bool(failed) + ["nothing was reported"] * (
-        failed * trial.span < lacking
-    )
+    reasons = ["the method failed"] * bool(failed := trial.own.failed)
+    if trial.other and trial.other.failed:
+        failed += trial.other.failed
+        reasons.append(f"{trial.other.runs.task.method.label} failed ({trial.other.first_failure})")
+    reasons += ["nothing was reported"] * (failed * trial.span < lacking)
     return [f"lacks {lacking} of {run} replications run, in which {' or '.join(reasons)}"]
 
 

@@ -33,4 +33,6 @@ def narrate(task: Task, r: int, measures: Sequence[Measure]) -> list[str]:
                 lines.append(
                     f"{measure} = {'not reported' if math.isnan(value) else figure(value)}"
                 )
+            else:
+                lines.append(f"{measure} compares this replication with number {r ^ 1}")
     return lines

@@ -26,8 +26,7 @@ class Report:
         return "\n".join(text.table(self.record))
 
     def __repr__(self) -> str:
-        others = [f"{v.claim}: {v.outcome}" for v in self.record.verdicts if v.outcome != "pass"]
-        return f"<Report: {text.printable('; '.join(others)) or 'every claim passed'}>"
+        return f"<Report: {text.printable('; '.join(self.record.complaints)) or 'passed'}>"
 
     def _repr_html_(self) -> str:
         return claims.notebook(self.record)

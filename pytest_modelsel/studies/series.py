@@ -38,7 +38,7 @@ class Series:
         self.scorer = measure.scorer(runs.task.design)
         self.values: list[float] = []
         self.failed = 0
-        self.refusal = ""
+        self.refusal = self.first_failure = ""
         self.pool = self.scorer.pool() if self.scorer.pool else None
         self._tolerant, self._optional = tolerant, optional
         self._waiting: list[object] = []
@@ -53,6 +53,8 @@ class Series:
         noted, scorer = current[self.runs].facts, self.scorer
         facts = [noted[fact] for fact in scorer.facts]
         problem = next((fact for fact in facts if type(fact) is Problem), None)
+        if problem is not None and problem.kind is MethodError and not self.first_failure:
+            self.first_failure = f"first in replication {r}: {problem.cause.splitlines()[0]}"
         if problem is None:
             self._waiting += facts
             if self.pool:

@@ -101,7 +101,7 @@ class Study:
         self.for_report: tuple[Fact, ...] = ()
         self.progress: Progress | None = None
         self._runs: dict[int, Runs] = {}
-        self._allows_failures = False
+        self._allowed_failures: object = None
 
     def shows(self, *claims: Claim) -> Report:
         """Judge the claims. The report is true only if every one passes."""
@@ -144,6 +144,11 @@ class Study:
         return f'<p class="mathjax_ignore"><code>{title}</code><br>{run} replications so far</p>'
 
     # What follows serves the plugin, baselines and reports.
+
+    @property
+    def asker(self) -> object:
+        """Whose claim on failures lets later estimates go on past them: under pytest, a test's."""
+        return self
 
     def runs(self, seed: int | None = None) -> Runs:
         """The replications of the study's own method, on its seed or on another."""
@@ -200,7 +205,8 @@ class Study:
                 "Give one or more, as in study.shows(ms.type1 <= 0.1).",
             )
         tolerant = self.tolerates(claims)
-        self._allows_failures |= tolerant
+        if tolerant:
+            self._allowed_failures = self.asker
         rivals: dict[int, Runs] = {}
 
         def trial(claim: Claim) -> Trial:
@@ -233,7 +239,7 @@ class Study:
                     f"{measure!r} is not a measure.",
                     "Give one such as ms.type1, or ms.rejection(0.05); claims go to shows().",
                 )
-        return self.survey(measures, tolerant=self._allows_failures, optional=False)
+        return self.survey(measures, tolerant=self._allowed_failures is self.asker, optional=False)
 
 
 def check_options(options: Mapping[str, object], also: Sequence[str] = ()) -> None:

@@ -44,8 +44,8 @@ def suggest(study: Study, claims: Sequence[Claim]) -> list[str]:
         values = series.array()
         usable = values[~np.isnan(values)]
         asked = (measure, upper) in claimed
-        if series.refusal and measure.name == "failures":  # nothing about the fit can be read
-            study.survey([measure], optional=False)
+        if measure == failures and values.all():  # no fit could be read, so let the error out
+            study.survey([selection.size], tolerant=False, optional=False)
         if not len(usable) or (measure == failures and not usable.any() and not asked):
             continue
         budget = (settings.reps or settings.max_reps) // series.scorer.span

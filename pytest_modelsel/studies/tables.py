@@ -49,7 +49,7 @@ def estimate(series: Series) -> Estimate:
     measure = series.measure
     question = Question(quantile=measure.level)
     pooled = series.pool if measure.cap is None and measure.level is None else None
-    value = pooled.estimate() if pooled else question.estimate(values)
+    value = pooled.estimate() if pooled and len(values) else question.estimate(values)
     return Estimate(value, question.mcse(values), len(values) * series.scorer.span)
 
 
@@ -70,7 +70,8 @@ def summary(survey: Survey, design: Design) -> pd.DataFrame:
     rows = {}
     for series in survey(applicable(OVERALL, design)):
         found = estimate(series)
-        rows[str(series.measure)] = found.value, found.mcse, found.reps, series.refusal
+        note = series.refusal or (series.first_failure and f"failed, {series.first_failure}")
+        rows[str(series.measure)] = found.value, found.mcse, found.reps, note
     table = pd.DataFrame.from_dict(rows, "index", columns=["estimate", "mcse", "reps", "note"])
     return table.rename_axis("measure")
 

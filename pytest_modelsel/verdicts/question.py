@@ -93,15 +93,9 @@ class Question:
 
     def refutable(self, n: int) -> bool:
         """Whether any sample of this size could give a no."""
-        beyond = (
-            max(self.support[0], self.low - 1 - abs(self.low)),
-            min(self.support[1], self.high + 1 + abs(self.high)),
-        )
-        return any(
-            self.outcome(*self.bounds(np.array([worst]), n)) == "fail"
-            for worst in beyond
-            if math.isfinite(worst)
-        )
+        far = 1e300  # stands in for an end of the support that is infinite
+        worst = np.clip(self.support, -far, far)
+        return any(self.outcome(*self.bounds(np.array([x]), n)) == "fail" for x in worst)
 
     def needed(self, values: Floats) -> int | None:
         """About how many values like these would settle the question; None if too many."""

@@ -45,7 +45,8 @@ class Monitor:
 def _betting(question: Question) -> Callable[[float], bool]:
     sides = []
     for limit, sign in ((question.low, 1), (question.high, -1)):
-        if math.isfinite(limit):
+        # A limit at the edge of the support holds by itself, and no bet could show that.
+        if math.isfinite(limit) and limit != question.support[::sign][0]:
             support, mean = _as_share(question, limit, sign)
             wagers = Wager(mean, question.risk), Wager(1 - mean, question.refuting_risk)
             sides.append((support, *wagers))

@@ -100,8 +100,9 @@ def backward_by_aic(X, y):
         beta = inverse @ moments[kept]
         rises = beta**2 / np.diag(inverse) / (response @ response - beta @ moments[kept])
         if n * np.log1p(rises.min()) >= 2:
-            return ms.Fit(predict=lambda X: y.mean() + (X.to_numpy() - centre)[:, kept] @ beta)
+            break
         del kept[rises.argmin()]
+    return ms.Fit(predict=lambda X: y.mean() + (X.to_numpy() - centre)[:, kept] @ beta)
 
 
 @pytest.mark.parametrize(

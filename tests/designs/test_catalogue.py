@@ -132,14 +132,14 @@ def test_independent_noise_variables_all_cost_the_same():
         (designs.davey().replace(snr=2), "davey(n=1000, snr=2)"),
         (designs.null(c.binary(3)), "null(covariates=binary(3), n=200)"),
         (
-            ms.Design(c.normal(2, c.ar1(0.5)), {"x2": np.square}, n=30, snr=3),
-            "Design(covariates=normal(2, correlation=ar1(0.5)), effects={'x2': square}, n=30, snr=3)",
+            ms.Design(c.normal(2, c.ar1(0.5)), {"x2": np.exp}, n=30, snr=3),
+            "Design(covariates=normal(2, correlation=ar1(0.5)), effects={'x2': exp}, n=30, snr=3)",
         ),
     ],
 )
 def test_a_design_prints_as_the_call_that_makes_it(design, text):
     assert repr(design) == text
-    again = eval(text, {**vars(designs), **vars(c), "Design": ms.Design, "square": np.square})
+    again = eval(text, {**vars(designs), **vars(c), "Design": ms.Design, "exp": np.exp})
     assert np.array_equal(again.draw().y, design.draw().y)
 
 

@@ -199,3 +199,12 @@ def test_bad_input_is_refused_at_once_with_its_cause(arguments, cause):
 def test_a_column_of_dates_is_refused_by_name():
     with pytest.raises(InputError, match="Column seen holds neither"):
         frame_of(seen=pd.to_datetime(["2020-01-01", "2020-01-02"]))
+
+
+@pytest.mark.parametrize(
+    ("effects", "cause"), [({"a": 2.0}, "only one value"), ({"b": {"w": 1}}, "never occurs")]
+)
+def test_an_effect_that_cannot_show_is_refused(effects, cause):
+    covariates = frame_of(a=[1, 1], b=pd.Categorical(["u", "v"], categories=["u", "v", "w"]))
+    with pytest.raises(InputError, match=cause):
+        ms.Design(covariates, effects, error_variance=1).describe()

@@ -1,3 +1,5 @@
+import pytest
+
 SOURCE = """
     def method(X, y, rng):
         return rng.random(10) < {rate}
@@ -77,3 +79,51 @@ def test_a_baseline_that_cannot_be_written_fails_the_run(pytester, run):
     result = run(source(), "--modelsel-save")
     assert result.ret == 1
     result.stdout.fnmatch_lines(["could not write *"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "def test_a(modelsel):\n    for method in {}:\n"
+            "        study = modelsel(lambda X, y: method(X, y), TINY, reps=30)\n"
+            "        assert study.shows(ms.type2 <= 0.5)",
+            "*has 1 studies, and had 2*",
+        ),
+        (
+            "from functools import partial\n@mark(ms.type2 <= 0.5, design=TINY, reps=30)\n"
+            "@pytest.mark.parametrize('method', [*map(partial, {})])\n"
+            "def test_a(method): pass",
+            "*have changed places*",
+        ),
+    ],
+)
+def test_a_study_never_inherits_the_baseline_of_one_that_was_removed(run, text, cause):
+    run(text.format("[greedy, right]"), "--modelsel-save")
+    result = run(text.format("[right]"), "--modelsel-compare")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([cause])
+
+
+def test_drift_fails_a_test_that_reads_only_the_verdicts(run):
+    text = """
+        def test_a(modelsel):
+            assert modelsel({}, TINY, reps=50).shows(ms.size <= 9).verdicts[0].outcome == "pass"
+    """
+    run(text.format("right"), "--modelsel-save").assert_outcomes(passed=1)
+    result = run(text.format("lambda X, y: list(X)[:6]"), "--modelsel-compare")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["A measure has drifted.", "*baseline was saved for right"])
+
+
+def test_two_measures_of_one_name_cannot_share_a_baseline(run):
+    result = run(
+        """
+        def test_a(modelsel):
+            study = modelsel(right, TINY, reps=20)
+            for value in (0, 0.1):
+                assert study.shows(ms.measure(bounds=(0, 1))(lambda *_: value) <= 0.9)
+        """,
+        "--modelsel-save",
+    )
+    result.stdout.fnmatch_lines(["*Two different measures are called*"])

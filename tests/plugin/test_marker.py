@@ -137,8 +137,21 @@ def test_xfail_accepts_a_verdict_and_no_crash(run):
         ("def test_a(modelsel): print(modelsel(right, TINY).shows(FALSE))", "*never looked at it*"),
         ("def test_a(modelsel): assert modelsel(right, TINY)", "*no truth value*"),
         ("def test_a(modelsel): assert TRUE", "*no truth value*"),
+        ("def test_a(modelsel): assert all(modelsel(right, TINY).shows(FALSE).verdicts)", "*FAIL"),
+        ("def test_a(request): request.applymarker(mark(FALSE, method=right))", "*FAIL"),
         (
-            "@pytest.fixture\ndef late(modelsel):\n    yield\n    modelsel(right, TINY).shows(FALSE)\n"
+            "@mark(design=TINY)\n@pytest.mark.parametrize('method', [right])\n"
+            "def test_a(method, modelsel_study, modelsel_data): pass",
+            "*has no claim*",
+        ),
+        (
+            "@pytest.fixture(scope='module')\ndef shared(modelsel): return modelsel(right)\n"
+            "@mark(design=TINY)\ndef test_a(shared): pass",
+            "*cannot take its design from the marker*",
+        ),
+        (
+            "@pytest.fixture\ndef late(modelsel):\n    yield\n"
+            "    modelsel(right, TINY).shows(FALSE)\n"
             "def test_a(late): pass",
             "*never looked at it*",
         ),
@@ -157,9 +170,10 @@ def test_the_fixtures(run):
             return modelsel(lambda X, y: ["x1"])
 
         @mark(TRUE, method=right, design=TINY, seed=3, reps=20)
-        def test_marked(shared, modelsel, modelsel_study, modelsel_design, modelsel_data, modelsel_datasets):
+        def test_marked(
+            modelsel, modelsel_study, modelsel_design, modelsel_data, modelsel_datasets
+        ):
             assert modelsel_design is modelsel_study.design is modelsel(right).design is TINY
-            assert repr(shared.design) == "binder(n=200, snr=1)"
             assert modelsel_data.y.equals(modelsel_study.replay(0)[0].y)
             assert len(modelsel_datasets) == 20
             assert modelsel_datasets[5:][-1].y.equals(TINY.draw(3, 19).y)
@@ -173,7 +187,7 @@ def test_the_fixtures(run):
             assert len(modelsel_data.X) == 5
 
         def test_shared(shared, modelsel_data):
-            assert modelsel_data.X.shape == (200, 17)
+            assert repr(shared.design) == repr(modelsel_data.design) == "binder(n=200, snr=1)"
             assert not shared.shows(FALSE)
     """)
     result.assert_outcomes(passed=4)
@@ -232,3 +246,38 @@ def test_a_replay_never_passes_and_lets_the_methods_error_through(run):
             "*3 of greedy",
         ]
     )
+
+
+def test_a_replay_reaches_the_claims_past_estimates_failures_and_shared_reports(run):
+    result = run(
+        """
+        @pytest.fixture(scope="module")
+        def report(modelsel):
+            return modelsel(right, TINY).shows(ms.type1 <= 0)
+
+        def test_first(report): assert report
+        def test_second(report): assert report
+        def test_estimate(modelsel):
+            assert modelsel(right, TINY).estimate(ms.size).reps == 1
+            assert modelsel(greedy, TINY).shows(TRUE).verdicts[0]
+        def test_failures(modelsel):
+            assert modelsel(broken, TINY).shows(ms.failures <= 0.5)
+            assert modelsel(coin, TINY).shows(TRUE)
+        """,
+        "--modelsel-replay=3",
+    )
+    result.assert_outcomes(skipped=3, failed=1)
+    result.stdout.fnmatch_lines(["E * ZeroDivisionError*", "*3 of greedy", "*3 of coin"])
+
+
+def test_one_tests_claim_on_failures_does_not_excuse_anothers(run):
+    run("""
+        @pytest.fixture(scope="module")
+        def study(modelsel):
+            return modelsel(lambda X, y: [1 // int(y[0] < 1)], TINY)
+
+        def test_claims(study):
+            assert study.shows(ms.failures <= 0.6)
+            assert study.estimate(ms.size).reps < 200
+        def test_does_not(study): study.estimate(ms.size)
+    """).assert_outcomes(passed=1, failed=1)

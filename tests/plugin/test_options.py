@@ -155,3 +155,9 @@ def test_progress_shows_on_a_terminal_alone_and_leaves_nothing(
     line = " 1 replications, 0/1 claims settled"
     drawn_and_erased = line + "\b" * len(line) + " " * len(line) + "\b" * len(line)
     assert (drawn_and_erased in output, "replications" in output) == (on_terminal, on_terminal)
+
+
+def test_a_method_that_always_raises_gets_its_traceback_and_no_suggestion(run):
+    result = run("@mark(method=broken, design=TINY)\ndef test_a(): pass", "--modelsel-suggest")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["    return 1 / 0"])

@@ -63,4 +63,4 @@ def test_a_name_cannot_steer_the_terminal():
     ],
 )
 def test_small_bounds_keep_their_digits_where_those_matter(lower, upper, shown):
-    assert text.interval(lower, upper) == shown
+    assert text.pair(lower, upper) == shown

@@ -137,3 +137,8 @@ def test_any_test_id_gives_a_safe_and_distinct_file_name():
     assert {path.parent for path in paths} == {Path("tests", "modelsel_baselines", "test_m")}
     assert len({path.name.lower() for path in paths}) == len(ids)
     assert all(re.fullmatch(r"[\w-]{17,80}\.json", path.name, re.ASCII) for path in paths)
+
+
+def test_a_comparison_that_could_not_fail_is_refused(full_model):
+    with pytest.raises(BaselineError, match="too few"):
+        drifts(full_model, lambda X, y: full_model(X[:60], y[:60]), ms.pmse <= 50, reps=20)

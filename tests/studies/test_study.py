@@ -337,3 +337,20 @@ def test_two_close_lassos_are_told_apart():
 def test_a_saved_claim_needs_a_test(coin, tiny):
     with pytest.raises(BaselineError, match="belong to tests"):
         ms.Study(coin(0), tiny).shows(ms.type1 <= ms.type1.saved() + 0.1)
+
+
+def test_a_limit_at_the_edge_costs_a_between_claim_nothing(coin, tiny):
+    one, both = ms.Study(coin(0), tiny).shows(ms.type1 <= 0.1, ms.type1.between(0, 0.1)).verdicts
+    assert (both.outcome, both.reps) == ("pass", one.reps)
+
+
+def test_a_rival_that_fails_is_named(coin, tiny):
+    claim = ms.size <= ms.size.of(flaky) + 2
+    report = ms.Study(coin(0), tiny, reps=50).shows(claim, ms.failures <= 0.5)
+    assert "in which flaky failed (first in replication" in report.verdicts[0].notes[1]
+
+
+def test_measures_from_one_factory_cannot_be_paired(coin):
+    first, second = (ms.measure(lambda fit, data, k=k: k) for k in range(2))
+    with pytest.raises(ClaimError, match="two different measures"):
+        _ = first <= second.of(coin(0))
