@@ -15,6 +15,7 @@ from pytest_modelsel.studies.series import Series
 from pytest_modelsel.studies.study import Study
 from pytest_modelsel.studies.trial import difference
 from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.verdicts.shifts import least_rise
 
 #: A study that stopped early would hold too few replications to detect drift.
 SAVED_REPS = 500
@@ -87,21 +88,23 @@ def _drift(
     now, then = now[paired], then[paired]
     moves: Floats = np.array([difference(a, b) for a, b in zip(now, then, strict=True)])
     least, most = measure.support(series.scorer.bounds)
-    changes, span = moves, most - least
-    if measure.level is not None and len(paired):
-        # The pooled quantile favours neither side, so without a change the signs are fair coins.
-        now = np.where(moves == 0, then, now)
-        pooled = np.quantile([now, then], measure.level)
-        changes, span = (np.sign(now - pooled) - np.sign(then - pooled)) / 2, 1.0
-    question = Question(low, high, (-span, span), risk=risk, among=among)
+    question = Question(low, high, (least - most, most - least), risk=risk, among=among)
+
+    def change(now: Floats) -> tuple[float, float]:
+        if measure.level is None:
+            return question.bounds((now - then).clip(*question.support))
+        rise = least_rise(now, then, measure.level, question.refuting_risk)
+        return rise, -least_rise(-now, -then, 1 - measure.level, question.refuting_risk)
+
     identical = same_gaps and not moves.any()
-    if not identical and not question.refutable(len(paired)):
+    extremes = (change(then + far) for far in (-1e100, 1e100))
+    if not identical and all(question.outcome(*bounds) != "fail" for bounds in extremes):
         raise BaselineError(
             f"{measure} has changed, and {len(paired)} pairs of values are too few for any drift "
             "to be shown.",
             "Give the test more reps, and save its baseline again.",
         )
-    lower, upper = question.bounds(changes.clip(-span, span))
+    lower, upper = change(np.where(moves == 0, then, now))
     drifted = question.outcome(lower, upper) == "fail"
     summary = Question(quantile=measure.level)
     worst = int(paired[moves.argmax() if lower > 0 else moves.argmin()]) if drifted else None
