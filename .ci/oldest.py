@@ -8,3 +8,4 @@ for group in (project["dependencies"], *project["optional-dependencies"].values(
     for requirement in group:
         if ">=" in requirement:
             print(requirement.replace(">=", "=="))
+print("pyparsing<3.3")  # later ones warn about the names that the oldest Matplotlib calls

@@ -154,6 +154,12 @@ class Design:
         return self.schema.ordered(bent - self.schema.levels.keys())
 
     @property
+    def truths(self) -> dict[str, str]:
+        """Whether each variable is "nonlinear", "linear" or "noise", in that order."""
+        kinds = ("nonlinear", "linear", "noise")
+        return {name: kind for kind in kinds for name in getattr(self, kind)}
+
+    @property
     def effects(self) -> Mapping[str, Effect]:
         """The true curves, on the link scale."""
         return MappingProxyType(self.truth.effects)
@@ -205,15 +211,14 @@ class Design:
 
     def describe(self) -> pd.DataFrame:
         """A row for each variable: type, truth, share of R^2, correlation, cost and features."""
-        truth = self.truth
-        kinds = dict.fromkeys(self.linear, "linear") | dict.fromkeys(self.nonlinear, "nonlinear")
+        truth, truths = self.truth, self.truths
         lost = truth.delta_r2()
         table = {
             "type": [self._type(name) for name in self.variables],
-            "truth": [kinds.get(name, "noise") for name in self.variables],
+            "truth": [truths[name] for name in self.variables],
             "delta_r2": [lost.get(name, 0.0) for name in self.variables],
             "correlation": truth.correlations,
-            "cost": truth.costs if kinds else np.nan,
+            "cost": truth.costs if truth.slopes else np.nan,
             "features": ["; ".join(map(str, truth.features.get(v, ()))) for v in self.variables],
         }
         return pd.DataFrame(table, index=pd.Index(self.variables, name="variable"))

@@ -1,12 +1,9 @@
 """The numbers behind a study's figures and tables, in built-in types."""
 
-import platform
 import uuid
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,6 +20,7 @@ from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.measures.selection import NONLINEAR, SELECTED, ones
 from pytest_modelsel.records import Record
+from pytest_modelsel.reports.versions import versions
 from pytest_modelsel.shapes import Curve
 from pytest_modelsel.studies import tables
 from pytest_modelsel.studies.replication import Problem, Replication
@@ -42,7 +40,6 @@ SAMPLE, MOST_PANELS, MOST_ROWS = 25, 12, 30
 #: Beside true variables, noise gets a panel if it is bent in more than this share of the fits.
 _OFTEN = 0.1
 _MOST_RUG = 200
-_PACKAGES = ("pytest-modelsel", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 
 #: Two methods may print alike, so the page tells studies apart by a token.
 _TOKENS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
@@ -79,12 +76,6 @@ def detail(study: Study, record: Record) -> Plain:
         "measures": measures(study, _measures(design), reps),
         "simulation": _simulation(study, [row["name"] for row in included.get("rows", ())]),
     }
-
-
-def truths(design: Design) -> dict[str, str]:
-    """Each variable's true form: the nonlinear first, then the linear, then the noise."""
-    kinds = {"nonlinear": design.nonlinear, "linear": design.linear, "noise": design.noise}
-    return {name: kind for kind, names in kinds.items() for name in names}
 
 
 def axis(data: Dataset, name: str) -> Plain:
@@ -138,7 +129,7 @@ def curves(study: Study, reps: int, names: Sequence[str] | None = None) -> Plain
 
 def inclusion(study: Study, reps: int) -> Plain:
     """How often each variable was selected. Of many, the rows are those most often wrong."""
-    design, truth = study.design, truths(study.design)
+    design, truth = study.design, study.design.truths
     selected, refusal = _values(study, SELECTED, reps)
     if not selected:
         return {"refusal": refusal}
@@ -252,7 +243,7 @@ def _cheap_facts(design: Design) -> list[Fact]:
 def _other_curves(design: Design) -> tuple[str, ...]:
     """Variables without features whose curves may be worth a look: categories, and bent noise."""
     levels, can_bend = design.schema.levels, design.truth.can_bend
-    true = [name for name in truths(design) if name in design.truth.slopes]
+    true = [name for name in design.truths if name in design.truth.slopes]
     names = [name for name in true if name in levels or can_bend(name)]
     names += filter(can_bend, design.noise[:MOST_ROWS])
     return tuple(name for name in names if name not in design.features)[:MOST_PANELS]
@@ -354,7 +345,7 @@ def _telling(design: Design, offending: Mapping[str, float]) -> tuple[list[str],
     true = [name for name in worst if name in design.truth.slopes]
     noise = [name for name in worst if name not in true and offending[name] > _OFTEN * bool(true)]
     shown = {*(true + noise[: 3 if true else None])[:MOST_PANELS]}
-    return [name for name in truths(design) if name in shown], len(set(true) - shown)
+    return [name for name in design.truths if name in shown], len(set(true) - shown)
 
 
 def _panel(
@@ -376,7 +367,7 @@ def _panel(
         sample.append(min(offending))
     features = design.features.get(name, ())
     return about | {
-        "truth": truths(design)[name],
+        "truth": design.truths[name],
         "x": x.tolist(),
         "true": y.tolist(),
         "mean": np.ma.masked_invalid(list(every.values())).mean(axis=0).filled(np.nan).tolist(),
@@ -395,14 +386,14 @@ def _simulation(study: Study, shown: Sequence[str]) -> Plain:
     """What a methods section has to say."""
     design, settings = study.design, study.settings
     truth, described = design.truth, design.describe()
-    listed = described.loc[list(shown or truths(design))[:MOST_ROWS]].reset_index()
+    listed = described.loc[list(shown or design.truths)[:MOST_ROWS]].reset_index()
     listed["slope"] = [truth.slopes.get(name) or np.nan for name in listed["variable"]]
     return {
         "n": design.n,
         "test_rows": TEST_ROWS,
         "covariates": repr(design.covariates),
         "types": dict(Counter(map(str, described["type"]))),
-        "truths": dict(Counter(truths(design).values())),
+        "truths": dict(Counter(design.truths.values())),
         "forced": list(design.forced),
         "family": design.family,
         "link": truth.family.link_name,
@@ -414,10 +405,5 @@ def _simulation(study: Study, shown: Sequence[str]) -> Plain:
         "max_reps": settings.max_reps,
         "tolerance": settings.tolerance,
         "clip": bool(settings.clip),
-        "versions": dict(_versions()),
+        "versions": versions(),
     }
-
-
-@cache
-def _versions() -> dict[str, str]:
-    return {"Python": platform.python_version()} | {name: version(name) for name in _PACKAGES}

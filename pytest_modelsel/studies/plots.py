@@ -139,7 +139,7 @@ def effects(design: Design, variables: Names = None) -> "Figure":
     The shade is the range within which fitted curves are checked.
     """
     require()
-    truths, data = detail.truths(checked_design(design)), design.draw()
+    truths, data = checked_design(design).truths, design.draw()
     true = [name for name, truth in truths.items() if truth != "noise"]
     names = _named(variables, design) or (true or list(truths))[: detail.MOST_PANELS]
     figure, axes = _grid(len(names), 3.2, 2.3)
@@ -159,7 +159,7 @@ def correlations(design: Design, variables: Names = None) -> "Figure":
     Of more than 40 variables, the default is the true ones and then the first of the noise.
     """
     require()
-    truths = detail.truths(checked_design(design))
+    truths = checked_design(design).truths
     names = _named(variables, design) or design.schema.ordered(list(truths)[:_MOST_VARIABLES])
     columns = {}
     for name in names:
@@ -184,7 +184,7 @@ def residuals(study: Study, variables: Names = None, *, replication: int = 0) ->
     first 20 continuous covariates, the true ones first.
     """
     _reps(study)
-    design, truths = study.design, detail.truths(study.design)
+    design, truths = study.design, study.design.truths
     names = _named(variables, design)
     if names is None:
         first = list(truths)[:_MOST_VARIABLES]
@@ -302,10 +302,10 @@ def _loess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """R's default smooth; none where too few values are distinct for local quadratics."""
     from skmisc.loess import loess
 
-    grid = np.linspace(x.min(), x.max(), 200)
+    grid, first = np.unique(x, return_index=True)
     try:
         model = loess(x, y, span=0.75, degree=2, trace_hat="approximate")
         model.fit()
-        return grid, np.array(model.predict(grid).values)
+        return grid, np.array(model.outputs.fitted_values)[first]
     except ValueError:
         return grid[:0], grid[:0]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,10 +80,7 @@ def summary(survey: Survey, design: Design) -> pd.DataFrame:
 def by_variable(survey: Survey, design: Design) -> pd.DataFrame:
     """A row for each variable, and two columns for each measure that the fits can answer."""
     each = (m[name] for m in (*_BY_VARIABLE, *_INFERENCE) for name in design.variables)
-    truth = dict.fromkeys(design.linear, "linear") | dict.fromkeys(design.nonlinear, "nonlinear")
-    columns: dict[str, dict[str, object]] = {
-        "truth": {name: truth.get(name, "noise") for name in design.variables}
-    }
+    columns: dict[str, dict[str, Any]] = {"truth": design.truths}
     for series in survey(applicable(each, design)):
         if not series.refusal and series.measure.variables:
             found, title, (name,) = estimate(series), series.measure.name, series.measure.variables

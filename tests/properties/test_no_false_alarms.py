@@ -145,4 +145,4 @@ def test_exact_tie_between_indicators_is_no_alarm(monkeypatch):
 
 def test_splits_that_rounding_decides_are_no_alarm(monkeypatch):
     tree = DecisionTreeRegressor(random_state=0)
-    passes_only_by("_is_rounding", monkeypatch, tree, "response_scale", examples=1)
+    passes_only_by("_is_rounding", monkeypatch, tree, "response_scale", examples=5)

@@ -26,7 +26,7 @@ MISSES = [
     ("x5", "slope", lambda x: -x - 3 * np.minimum(x, 4)),
     ("x5", "inflection", lambda x: 1 / x),
     ("x5", "inflection", lambda x: np.sin(2 * x) - 3 * x),
-    ("x6", "monotonicity", lambda x: -((x - 400) ** 2)),
+    ("x6", "monotonicity", lambda x: -((x / 400 - 1) ** 2)),
     ("x6", "monotonicity", lambda x: np.floor(np.log(x + 1))),
     ("x6", "slope", lambda x: 0.002 * x),
     ("x6", "slope", lambda x: x**1.01),

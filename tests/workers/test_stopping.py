@@ -100,7 +100,7 @@ def test_a_timeout_fails_one_test_leaves_no_worker_and_the_run_goes_on(pytester,
     )
     result = pytester.runpytest_subprocess("-W", "error", timeout=120)
     result.assert_outcomes(failed=2, passed=2)
-    result.stdout.fnmatch_lines(["E*Timeout (>1.0s)*", "E*Timeout (>0.3s)*"])
+    result.stdout.fnmatch_lines(["E*Timeout*>1.0s*", "E*Timeout*>0.3s*"])
     assert len(log.workers()) >= 2  # the inner run's own process is one
     assert not log.survivors(0)
 
