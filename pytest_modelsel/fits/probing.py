@@ -244,25 +244,34 @@ class Probe:
         return bool(np.abs(gaps).max(initial=0) <= 2 * self.noise)
 
     def _examine(self) -> None:
-        """Send each column that is not known to be curved to both ends of its range in every row.
-
-        Unused columns go in groups, and a group is split only if it moves the predictions.
-        """
+        """Send each column that is not known to be curved to both of its ends in every row."""
         alone = self.used & ~self.curved
         alone[self._dummies.linked] = True
-        groups = [np.array([j]) for j in alone.nonzero()[0]]
-        groups += _split((~self.used & ~alone).nonzero()[0])
+        unused = (~self.used & ~alone).nonzero()[0]
+        alone[unused if len(unused) <= _FEW_COLUMNS else self._sift(unused)] = True
+        columns = alone.nonzero()[0]
+        ends = self._each(self._at(j, end) for j in columns[:, None] for end in (0, 1))
+        for j, low, high in zip(columns.tolist(), ends, ends, strict=True):
+            x = np.array([self._end_of(j, 0), self._rows[j], self._end_of(j, 1)])
+            self._classify(j, x.T, np.array([low, self._fitted, high]).T)
+
+    def _sift(self, columns: Positions) -> list[int]:
+        """Those of many columns that move some row. They go to their ends in groups, and a group
+        is split only if it moves the predictions, and then tried only on the rows that it moved.
+        """
+        found: list[int] = []
+        groups = [(group, np.arange(len(self._fitted))) for group in _split(columns)]
         while groups:
-            ends = self._each(self._at(group, end) for group in groups for end in (0, 1))
+            ends = self._each(self._at(g, end, among) for g, among in groups for end in (0, 1))
             suspects = []
-            for group, low, high in zip(groups, ends, ends, strict=True):
-                if len(group) == 1:
-                    (j,) = group
-                    x = np.array([self._end_of(j, 0), self._rows[j], self._end_of(j, 1)])
-                    self._classify(j, x.T, np.array([low, self._fitted, high]).T)
-                elif np.abs(np.array([low, high]) - self._fitted).max() > self.threshold:
-                    suspects += _split(group)
+            for (group, among), low, high in zip(groups, ends, ends, strict=True):
+                moves = np.abs(np.array([low, high]) - self._fitted[among]).max(axis=0)
+                if len(moved := among[moves > self.threshold]) and len(group) == 1:
+                    found.append(group[0])
+                elif len(moved):
+                    suspects += [(part, moved) for part in _split(group)]
             groups = suspects
+        return found
 
     def _climb(self) -> None:
         """Move the columns that seem straight by small steps too, since the ends are censored."""
@@ -298,10 +307,10 @@ class Probe:
             self.slopes[j] = slopes @ runs / runs.sum()
         return shown
 
-    def _at(self, columns: Positions, end: int) -> Floats:
+    def _at(self, columns: Positions, end: int, among: Positions | slice = slice(None)) -> Floats:
         moved = np.zeros(len(self._rows), dtype=bool)
         moved[columns] = True
-        return self._dummies.mixed(self._rows, self._ends[end], moved)
+        return self._dummies.mixed(self._rows[:, among], self._ends[end], moved)
 
     def _end_of(self, j: int, end: int) -> Floats:
         """Where `_at` takes one column in each row."""
@@ -344,8 +353,7 @@ def _moved(bases: Floats, j: int, x: Floats) -> Floats:
 
 
 def _split(columns: Positions) -> list[Positions]:
-    """Single columns if there are few, which saves calls; else quarters, which saves rows."""
-    return np.array_split(columns, 4) if len(columns) > _FEW_COLUMNS else list(columns[:, None])
+    return np.array_split(columns, min(len(columns), 4))
 
 
 @lru_cache(maxsize=16)
