@@ -115,7 +115,7 @@ def binder(
     changed = {k: v if isinstance(v, Effect) else Effect(v) for k, v in (effects or {}).items()}
     papers = {name: Effect(form, TABLE_4.get(name)) for name, form in TABLE_3.items()}
     origin = Origin(
-        "binder",
+        binder,
         {"n": n, "snr": snr, "correlation": shown, "effects": changed or None, **options},
         _SIGNAL_VARIANCE if correlation is None and not changed else None,
     )

@@ -24,7 +24,7 @@ def davey(n: int = 1000, **options: Any) -> Design:
     >>> davey().noise
     ('x6', 'x7', 'x8', 'x9', 'x10')
     """
-    return _published(Origin("davey", {"n": n}, 5.0), normal(10), [1.0] * 5, 25.0, options)
+    return _published(Origin(davey, {"n": n}, 5.0), normal(10), [1.0] * 5, 25.0, options)
 
 
 def friedman_silverman(n: int = 100, **options: Any) -> Design:
@@ -34,7 +34,7 @@ def friedman_silverman(n: int = 100, **options: Any) -> Design:
         lambda x: 4 / (1 + np.exp(-20 * (x - 0.5))),
         *(3.0, 2.0, 1.0),
     ]
-    return _published(Origin("friedman_silverman", {"n": n}), uniform(10), effects, 1.0, options)
+    return _published(Origin(friedman_silverman, {"n": n}), uniform(10), effects, 1.0, options)
 
 
 def lin_zhang(
@@ -71,7 +71,7 @@ def lin_zhang(
         partial(_times, weight, _LIN_ZHANG[j % 4]) if j % 4 else float(weight)
         for j, weight in enumerate(weights)
     ]
-    origin = Origin("lin_zhang", {"n": rows if n is None else n, "p": p, "t": t, "rho": rho})
+    origin = Origin(lin_zhang, {"n": rows if n is None else n, "p": p, "t": t, "rho": rho})
     covariates = Covariates("lin_zhang().covariates", Schema.numbered(p), draw)
     return _published(origin, covariates, effects, error_variance, options)
 
@@ -80,7 +80,7 @@ def tibshirani(n: int = 20, example: int = 1, **options: Any) -> Design:
     """Eight normals with correlation 0.5 ** distance: examples 1 to 3 of Tibshirani (1996)."""
     examples = {1: ([3, 1.5, 0, 0, 2], 9.0), 2: ([0.85] * 8, 9.0), 3: ([5], 4.0)}
     beta, error_variance = _choice("example", example, examples)
-    origin = Origin("tibshirani", {"n": n, "example": example}, _ar1_variance(beta, 0.5))
+    origin = Origin(tibshirani, {"n": n, "example": example}, _ar1_variance(beta, 0.5))
     return _published(origin, normal(8, ar1(0.5)), beta, error_variance, options)
 
 
@@ -117,7 +117,7 @@ def sparse_linear(
     }
     beta = _choice("beta_type", beta_type, patterns)().astype(float).tolist()
     arguments = {"n": n, "p": p, "s": s, "rho": rho, "beta_type": beta_type}
-    origin = Origin("sparse_linear", arguments, _ar1_variance(beta, rho))
+    origin = Origin(sparse_linear, arguments, _ar1_variance(beta, rho))
     return _published(origin, covariates, beta, None, options)
 
 
@@ -126,7 +126,7 @@ def kipruto_sauerbrei(n: int = 100, **options: Any) -> Design:
     pairs = {(1, 6): 0.5, (5, 7): 0.3, (4, 9): 0.5, (3, 12): 0.5}
     matrix = from_pairs(15, pairs | {(7, 14): 0.5, (6, 11): 0.7, (5, 13): -0.7, (8, 10): 0.7})
     beta = np.array([1.5, 0, 1, 0, 1, 0, 0.5, 0, 0.5, 0, 0.5, 0, -0.5, 0, 0])
-    origin = Origin("kipruto_sauerbrei", {"n": n}, float(beta @ matrix @ beta))
+    origin = Origin(kipruto_sauerbrei, {"n": n}, float(beta @ matrix @ beta))
     return _published(origin, normal(15, matrix), beta.tolist(), None, options)
 
 
@@ -139,7 +139,7 @@ def null(covariates: Drawer | None = None, n: int = 200, **options: Any) -> Desi
     null(covariates=normal(10), n=50)
     """
     checked = normal(10) if covariates is None else as_covariates(covariates)
-    return _published(Origin("null", {"covariates": checked, "n": n}), checked, [], None, options)
+    return _published(Origin(null, {"covariates": checked, "n": n}), checked, [], None, options)
 
 
 def _published(

@@ -7,12 +7,11 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pytest_modelsel.arguments import between, whole
+from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import DesignError
-
-Floats = NDArray[np.float64]
 
 #: Turns independent standard normals, one row for each variable, into correlated ones.
 Mix = Callable[[Floats], Floats]

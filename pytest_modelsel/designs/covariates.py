@@ -93,6 +93,11 @@ def truncated(
     low, high = _interval(low, high)
     first, last = NormalDist().cdf(low), NormalDist().cdf(high)
 
+    if last - first < 1e-9:
+        raise DesignError(
+            f"A standard normal is hardly ever in [{low:g}, {high:g}].", "Give limits nearer to 0."
+        )
+
     def invert(u: Floats) -> Floats:
         from scipy.special import ndtri
 

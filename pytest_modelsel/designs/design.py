@@ -1,7 +1,7 @@
 """A simulation design: covariates, a known truth, and a response."""
 
 import html
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
@@ -30,7 +30,7 @@ _MOST_DISPLAYED = 60
 class Origin(NamedTuple):
     """The catalogue call behind a design, and the signal's variance where that is known."""
 
-    name: str
+    make: Callable[..., "Design"]
     arguments: Mapping[str, object]
     signal_variance: float | None = None
 
@@ -190,7 +190,7 @@ class Design:
         return Dataset(self, seed, replication, block, response, signal)
 
     def replace(self, **changes: Any) -> "Design":
-        """A design like this one, with some arguments changed."""
+        """A design like this one, with some arguments changed; `effects` replaces them all."""
         dropped = set()
         if changes.get("family", self.family) != self.family:
             dropped.add(self.truth.family.parameter)
@@ -201,10 +201,10 @@ class Design:
         def changed(arguments: Mapping[str, Any]) -> dict[str, Any]:
             return {k: v for k, v in arguments.items() if k not in dropped} | changes
 
-        origin = None if changes.keys() & {"covariates", "effects"} else self._origin
-        if origin:
-            origin = origin._replace(arguments=changed(origin.arguments))
-        design = Design(**changed(self._arguments), _origin=origin)
+        if self._origin and not changes.keys() & {"covariates", "effects"}:
+            design = self._origin.make(**changed(self._origin.arguments))
+        else:
+            design = Design(**changed(self._arguments))
         if changes.keys() <= {"n", "forced"}:
             vars(design)["truth"] = self.truth
         return design
@@ -224,14 +224,14 @@ class Design:
         return pd.DataFrame(table, index=pd.Index(self.variables, name="variable"))
 
     def __repr__(self) -> str:
-        name, arguments, _ = self._origin or Origin("Design", self._arguments)
+        make, arguments, _ = self._origin or Origin(Design, self._arguments)
         defaults = {"family": "gaussian", "forced": (), "shape_range": _SHAPE_RANGE}
         shown = [
             f"{key}={_brief(value)}"
             for key, value in arguments.items()
             if value is not None and not (key in defaults and repr(value) == repr(defaults[key]))
         ]
-        return f"{name}({', '.join(shown)})"
+        return f"{make.__name__}({', '.join(shown)})"
 
     def _repr_html_(self) -> str:
         table = self.describe()

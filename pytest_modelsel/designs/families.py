@@ -28,7 +28,7 @@ class Family:
     mean: Callable[[Floats], Floats]
     variance: Callable[[Floats, float], float]
     noise: Callable[[float], float]
-    intercept: Callable[[Floats, float], float]
+    intercept: Callable[[Floats, float], float] | None
     draw: Callable[[Generator, Floats, float], Floats]
 
 
@@ -88,7 +88,7 @@ _ALL = (
         mean=_same,
         variance=lambda mean, error_variance: error_variance,
         noise=lambda error_variance: error_variance,
-        intercept=lambda signal, error_variance: 0.0,
+        intercept=None,
         draw=lambda rng, signal, v: signal + math.sqrt(v) * rng.standard_normal(len(signal)),
     ),
     Family(

@@ -145,9 +145,8 @@ class Truth:
     @cached_property
     def intercept(self) -> float:
         """The constant on the link scale that gives the prevalence, mean count or censoring."""
-        if self.family.name == "gaussian":
-            return 0.0
-        return self.family.intercept(self._population_signal(), self.parameter)
+        solve = self.family.intercept
+        return solve(self._population_signal(), self.parameter) if solve else 0.0
 
     @cached_property
     def signal_variance(self) -> float:

@@ -1,20 +1,12 @@
-"""Whether the method failed, and the facts that every replication is asked for."""
+"""Whether the method failed."""
 
 from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
 from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.measures.closeness import PMSE
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact, Scorer
-from pytest_modelsel.measures.selection import NONLINEAR, SELECTED
-from pytest_modelsel.measures.shape import MISSED, curves
-
-
-def usual_facts(design: Design) -> tuple[Fact, ...]:
-    """The facts behind selection, shape and pmse."""
-    shape = (MISSED, curves(tuple(design.features))) if design.features else ()
-    return (SELECTED, NONLINEAR, *shape, *(() if design.family == "cox" else (PMSE,)))
+from pytest_modelsel.measures.selection import SELECTED
+from pytest_modelsel.measures.usual import usual_facts
 
 
 def _sound(fit: ReadFit, data: Dataset) -> float:

@@ -150,33 +150,14 @@ class Measure:
         return self.cut(scorer.value(*(f.compute(fit, data, *f.args) for f in scorer.facts)))
 
     def __repr__(self) -> str:
-        text = self.name
-        if self.variables is not None:
-            text += f"[{', '.join(self.variables)}]"
-        if self.shape is not None:
-            text += f".feature({self.shape if isinstance(self.shape, str) else repr(self.shape)})"
-        if self.cap is not None:
-            text += f".capped({number(self.cap)})"
-        if self.level is None:
-            return text
-        return f"median {text}" if self.level == 0.5 else f"{text}.quantile({self.level})"
+        if self.level == 0.5:
+            return f"median {replace(self, level=None)}"
+        return self._written(str, "")
 
     @property
     def source(self) -> str:
         """The measure as Python code."""
-        text = self.name if self.is_users else f"ms.{self.name}"
-        if self.variables is not None:
-            text += f"[{', '.join(_quoted(name) for name in self.variables)}]"
-        if self.shape is not None:
-            shape = self.shape
-            text += (
-                f".feature({_quoted(shape) if isinstance(shape, str) else f'ms.shapes.{shape!r}'})"
-            )
-        if self.cap is not None:
-            text += f".capped({number(self.cap)})"
-        if self.level is None:
-            return text
-        return f"{text}.median()" if self.level == 0.5 else f"{text}.quantile({self.level})"
+        return ("" if self.is_users else "ms.") + self._written(_quoted, "ms.shapes.")
 
     @property
     def raw(self) -> "Measure":
@@ -197,6 +178,18 @@ class Measure:
         if self.cap is None or not abs(value) > self.cap:
             return value
         return math.copysign(self.cap, value)
+
+    def _written(self, spell: Callable[[str], str], shapes: str) -> str:
+        text = self.name
+        if self.variables is not None:
+            text += f"[{', '.join(map(spell, self.variables))}]"
+        if (shape := self.shape) is not None:
+            text += f".feature({spell(shape) if isinstance(shape, str) else shapes + repr(shape)})"
+        if self.cap is not None:
+            text += f".capped({number(self.cap)})"
+        if self.level is not None:
+            text += ".median()" if self.level == 0.5 else f".quantile({self.level})"
+        return text
 
     def _refuse_quantile(self) -> None:
         if self.level is not None:

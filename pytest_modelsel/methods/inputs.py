@@ -141,7 +141,8 @@ def _numbers(values: "pd.Series[Any]", what: str) -> Floats:
             pass
     raise InputError(
         f"{what} is not numeric: its dtype is {values.dtype}.",
-        "Convert it to numbers; code categories as dummies, with pd.get_dummies(drop_first=True).",
+        "Convert it to numbers; code categories as dummies in a Pipeline, with "
+        'OneHotEncoder(drop="first").',
     )
 
 

@@ -1,4 +1,4 @@
-"""The check that the `report` extra is installed. The plugin imports this at start-up."""
+"""The check that the `report` extra is installed."""
 
 from importlib import import_module
 

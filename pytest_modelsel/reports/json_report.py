@@ -24,8 +24,9 @@ def json_report(records: Sequence[Record]) -> str:
 
 
 def _study(record: Record) -> dict[str, Any]:
-    plain = ("test", "method", "design", "seed", "risk", "rule", "replications", "passed")
+    plain = ("test", "method", "design", "seed", "risk", "rule", "replications")
     return {name: getattr(record, name) for name in plain} | {
+        "passed": record.passed if record.verdicts else None,
         "verdicts": [_row(verdict) for verdict in record.verdicts],
         "drifts": [_row(drift) for drift in record.drifts],
         "notes": record.notes,

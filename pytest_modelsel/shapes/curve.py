@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pytest_modelsel.errors import InputError
+
 Floats = NDArray[np.float64]
 
 GRID_POINTS = 201
@@ -62,7 +64,13 @@ class Curve:
 
     def __call__(self, x: ArrayLike) -> Floats:
         """The curve between its grid points, by linear interpolation."""
-        return np.asarray(np.interp(np.asarray(x, dtype=float), self.grid, self.values))
+        x = np.asarray(x, dtype=float)
+        if ((x < self.grid[0]) | (x > self.grid[-1])).any():
+            raise InputError(
+                f"The curve is known only from {self.grid[0]:.6g} to {self.grid[-1]:.6g}.",
+                "Stay within its grid, widen the design's shape_range, or use fit.predict.",
+            )
+        return np.asarray(np.interp(x, self.grid, self.values))
 
     def __repr__(self) -> str:
         form = "bent" if self.slope is None else f"slope {self.slope:.3g}"
@@ -101,7 +109,11 @@ class Line(Curve):
 
     @cached_property
     def values(self) -> Floats:  # type: ignore[override]
-        return np.asarray(self._slope * (self.grid - self.grid.mean()))
+        return self(self.grid)
+
+    def __call__(self, x: ArrayLike) -> Floats:
+        """The line at any points."""
+        return np.asarray(self._slope * (np.asarray(x, dtype=float) - self.grid.mean()))
 
 
 def turns(x: Floats, y: Floats, tolerance: float) -> list[Turn]:

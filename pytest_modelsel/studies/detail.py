@@ -12,27 +12,22 @@ import numpy as np
 from pytest_modelsel.designs.dataset import TEST_ROWS, Dataset
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError
-from pytest_modelsel.fits.reading import THIS, ReadFit
 from pytest_modelsel.measures import closeness, shape
-from pytest_modelsel.measures.failure import failures, usual_facts
+from pytest_modelsel.measures.failure import failures
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.measures.selection import NONLINEAR, SELECTED, ones
+from pytest_modelsel.measures.usual import usual_facts
 from pytest_modelsel.records import Record
 from pytest_modelsel.reports.versions import versions
 from pytest_modelsel.shapes import Curve
-from pytest_modelsel.studies import tables
-from pytest_modelsel.studies.replication import Problem, Replication
-from pytest_modelsel.studies.runs import Runs
-from pytest_modelsel.studies.series import Current, Series, feed
+from pytest_modelsel.studies import noting, tables
+from pytest_modelsel.studies.noting import EARLY
+from pytest_modelsel.studies.series import Series, feed
 from pytest_modelsel.studies.study import Study
 from pytest_modelsel.verdicts.question import Question
 
 Plain = dict[str, Any]
-
-#: Facts that can cost more than the fit itself are noted in this many replications only.
-EARLY = 30
 
 #: The fitted curves that a panel shows, the panels of a figure, and the rows of a list.
 SAMPLE, MOST_PANELS, MOST_ROWS = 25, 12, 30
@@ -52,7 +47,7 @@ def facts(design: Design) -> tuple[Fact, ...]:
     costly = [need for need in needs if not set(need) <= set(cheap)]
     if others := _other_curves(design):
         costly.append((shape.curves(others),))
-    return tuple(dict.fromkeys([*usual_facts(design), *cheap, *map(_early, costly)]))
+    return tuple(dict.fromkeys([*usual_facts(design), *cheap, *map(noting.early, costly)]))
 
 
 @np.errstate(all="ignore")  # wild fits overflow, and a report must not fail their test
@@ -61,8 +56,8 @@ def detail(study: Study, record: Record) -> Plain:
     design, reps = study.design, record.replications
     # One pass notes whatever is missing, so that no replication is refitted twice.
     small = [fact for fact in facts(design) if not fact.size]
-    _note(study, small, min(reps, EARLY))
-    _note(study, _cheap_facts(design), reps)
+    noting.note(study, small, min(reps, EARLY))
+    noting.note(study, _cheap_facts(design), reps)
     first = design.draw()
     return {
         "study": _TOKENS.setdefault(study, uuid.uuid4().hex),
@@ -105,18 +100,24 @@ def curves(study: Study, reps: int, names: Sequence[str] | None = None) -> Plain
                 fitted.setdefault(name, {})[r] = curve
 
     if names is not None and not set(names) <= set(featured):
-        gather(_values(study, shape.curves(tuple(names)), reps))
+        gather(noting.values_of(study, shape.curves(tuple(names)), reps))
     elif featured:
         fact = shape.curves(featured)
-        _note(study, [SELECTED], reps)
+        noting.note(study, [SELECTED], reps)
         # Curves are kept only while there is room, and those that were are enough.
-        gather(_values(study, fact, max(_known(study, [fact], reps), min(reps, EARLY))))
+        gather(
+            noting.values_of(
+                study, fact, max(noting.at_hand(study, [fact], reps), min(reps, EARLY))
+            )
+        )
     if names is None and others:
-        bundles, refused = _values(study, _early((shape.curves(others),)), min(reps, EARLY))
+        bundles, refused = noting.values_of(
+            study, noting.early((shape.curves(others),)), min(reps, EARLY)
+        )
         gather(({r: by_name for r, (by_name,) in bundles.items()}, refused))
     if not fitted:
         return {"refusal": refusal or "no fitted curve was found"} if featured or names else {}
-    selected, bent = (_values(study, fact, reps)[0] for fact in (SELECTED, NONLINEAR))
+    selected, bent = (noting.values_of(study, fact, reps)[0] for fact in (SELECTED, NONLINEAR))
     faults = {name: _faults(design, name, fitted[name], selected, bent) for name in fitted}
     omitted = 0
     if names is None:
@@ -130,7 +131,7 @@ def curves(study: Study, reps: int, names: Sequence[str] | None = None) -> Plain
 def inclusion(study: Study, reps: int) -> Plain:
     """How often each variable was selected. Of many, the rows are those most often wrong."""
     design, truth = study.design, study.design.truths
-    selected, refusal = _values(study, SELECTED, reps)
+    selected, refusal = noting.values_of(study, SELECTED, reps)
     if not selected:
         return {"refusal": refusal}
     counts = Counter(design.variables[j] for flags in selected.values() for j in ones(flags))
@@ -201,8 +202,8 @@ def pmse(study: Study, reps: int) -> Plain:
 
 def measures(study: Study, wanted: Sequence[Measure], reps: int) -> list[Plain]:
     """Each measure's estimate: from all the replications if they have its facts, else the first."""
-    whole = [m for m in wanted if _known(study, m.scorer(study.design).facts, reps) == reps]
-    early = [_EarlySeries(m, study.runs()) for m in wanted if m not in whole]
+    whole = [m for m in wanted if noting.at_hand(study, m.scorer(study.design).facts, reps) == reps]
+    early = [noting.EarlySeries(m, study.runs()) for m in wanted if m not in whole]
     feed(early, min(reps, EARLY))
     found = {series.measure: series for series in [*study.survey(whole, reps), *early]}
     return [estimated(found[measure]) for measure in wanted]
@@ -230,7 +231,7 @@ def _measures(design: Design) -> list[Measure]:
     """The measures of `Study.summary`; of a wide design, curves are compared for true ones only."""
     wanted: Sequence[Measure] = tables.OVERALL
     if len(design.variables) > MOST_ROWS:
-        by_curve = (closeness.ped0, closeness.ped1, closeness.ped2, closeness.variability)
+        by_curve = tables.CURVES
         true = (design.nonlinear + design.linear)[:MOST_PANELS]
         wanted = [m[true] if m in by_curve else m for m in wanted if true or m not in by_curve]
     return tables.applicable(wanted, design)
@@ -247,77 +248,6 @@ def _other_curves(design: Design) -> tuple[str, ...]:
     names = [name for name in true if name in levels or can_bend(name)]
     names += filter(can_bend, design.noise[:MOST_ROWS])
     return tuple(name for name in names if name not in design.features)[:MOST_PANELS]
-
-
-def _if_early(fit: ReadFit, data: Dataset, *bundle: Fact) -> tuple[Any, ...] | None:
-    if data.replication >= EARLY:
-        return None
-    return tuple(fact.compute(fit, data, *fact.args) for fact in bundle)
-
-
-def _early(bundle: tuple[Fact, ...]) -> Fact:
-    """Several facts as one, which only the first replications pay for."""
-    return Fact(_if_early, bundle)
-
-
-class _EarlySeries(Series):
-    """A series that reads its facts from their `_early` bundle."""
-
-    def __init__(self, measure: Measure, runs: Runs) -> None:
-        super().__init__(measure, runs, tolerant=True, optional=True)
-        self._bundle = _early(self.scorer.facts)
-
-    def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
-        return [(self.runs, [self._bundle])]
-
-    def take(self, r: int, current: Current) -> bool:
-        noted, needed = current[self.runs].facts[self._bundle], self.scorer.facts
-        values = [noted] * len(needed) if type(noted) is Problem else noted
-        return super().take(r, {self.runs: Replication(dict(zip(needed, values, strict=True)))})
-
-
-class _Notes:
-    """A consumer that holds on to the facts of each replication."""
-
-    def __init__(self, runs: Runs, wanted: Sequence[Fact]) -> None:
-        self._runs, self._wanted = runs, wanted
-        self.noted: list[dict[Fact, Any]] = []
-
-    def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
-        return [(self._runs, self._wanted)]
-
-    def take(self, r: int, current: Current) -> bool:
-        self.noted.append(current[self._runs].facts)
-        return False
-
-    def ahead(self) -> None:
-        return None
-
-
-def _note(study: Study, wanted: Sequence[Fact], reps: int) -> list[dict[Fact, Any]]:
-    notes = _Notes(study.runs(), wanted)
-    feed([notes], reps)
-    return notes.noted
-
-
-def _values(study: Study, fact: Fact, reps: int) -> tuple[dict[int, Any], str]:
-    """A fact in each replication that has it, and why the first of the others has not."""
-    noted = [known[fact] for known in _note(study, [fact], reps)]
-    problem = next((value for value in noted if type(value) is Problem), None)
-    values = {r: value for r, value in enumerate(noted) if type(value) is not Problem}
-    if problem is None:
-        return values, ""
-    # As in a series, a figure of only the fits that can answer would mislead.
-    unanswered = any(type(v) is Problem and issubclass(v.kind, FitError) for v in noted)
-    return {} if unanswered else values, problem.cause.replace(THIS, "this figure", 1).splitlines()[
-        0
-    ]
-
-
-def _known(study: Study, wanted: Sequence[Fact], reps: int) -> int:
-    """How many replications, from the first on, have these facts at hand."""
-    kept, needed = study.runs().kept, set(wanted)
-    return next((r for r in range(reps) if r not in kept or needed - kept[r].facts.keys()), reps)
 
 
 def _faults(

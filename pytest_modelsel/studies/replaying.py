@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pytest_modelsel.errors import ModelselError
-from pytest_modelsel.fits.reading import THIS
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.reports.text import figure
 from pytest_modelsel.studies.replication import Task, controlled
@@ -20,13 +20,11 @@ def narrate(task: Task, r: int, measures: Sequence[Measure]) -> list[str]:
         control.renew()
         data, fit = task.fit(r)
         lines = [f"replication {r} of {task.method.label}", *repr(fit).splitlines()]
-        try:
+        with suppress(ModelselError):  # the lines above say why a fit has no curves
             for name, curve in fit.curves(design.features).items():
                 misses = [f.miss for f in design.features[name] if not f.holds(curve)]
                 if misses := misses if name in fit.selected else ["not selected"]:
                     lines.append(f"{name}: {'; '.join(misses)}")
-        except ModelselError as error:
-            lines.append(error.cause.replace(THIS, "checking the shapes"))
         for measure in dict.fromkeys(measure.raw for measure in measures):
             if measure.scorer(design).span == 1:
                 value = measure(fit, data)

@@ -21,6 +21,7 @@ from pytest_modelsel.errors import (
     ModelselError,
     YardstickWarning,
     interrupts,
+    listing,
 )
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
@@ -86,7 +87,8 @@ class Task:
         except Exception as error:
             failure = MethodError(
                 f"{self.method.label} raised {type(error).__name__}: {error}",
-                "Mend the method, or claim a limit for ms.failures to let the study go on.",
+                self._about_categories()
+                + "Mend the method, or claim a limit for ms.failures to let the study go on.",
             )
             return Replication(dict.fromkeys(facts, _problem(failure, error)), _warned(caught))
         # Whatever warns from here on was caused by reading the fit, and is not the method's.
@@ -102,6 +104,14 @@ class Task:
                 except Exception as error:
                     found[fact] = self._unread(error)
         return Replication(found, _warned(caught), tuple(fit.remarks()))
+
+    def _about_categories(self) -> str:
+        if not (names := listing(self.design.schema.levels)):
+            return ""
+        return (
+            f"X has categorical columns: {names}. A method that needs numbers must code them "
+            "itself, in a formula or in a Pipeline that starts with a OneHotEncoder.\n"
+        )
 
     def _unread(self, error: Exception) -> Problem:
         if isinstance(error, ModelselError):

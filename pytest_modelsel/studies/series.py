@@ -81,8 +81,7 @@ class Series:
 
     def array(self) -> Floats:
         """The values, after the measure's cap."""
-        cap = self.measure.cap or math.inf
-        return np.array(self.values, dtype=float).clip(-cap, cap)
+        return np.array(list(map(self.measure.cut, self.values)), dtype=float)
 
     def blame(self, too_high: bool) -> tuple[Counter[tuple[str, str]], int]:
         """How often each variable pushed the value that way, and in how many replications."""

@@ -1,4 +1,4 @@
-"""The options of a study, checked. The plugin reads this at start-up, so it imports little."""
+"""The options of a study, checked. It imports little, to check command-line options early."""
 
 from dataclasses import dataclass
 

@@ -16,9 +16,9 @@ from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import BaselineError, ClaimError, InputError, choose_from
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.measures.failure import usual_facts
 from pytest_modelsel.measures.measure import Claim, Measure
 from pytest_modelsel.measures.scoring import Fact
+from pytest_modelsel.measures.usual import usual_facts
 from pytest_modelsel.records import Record
 from pytest_modelsel.studies import explaining, tables
 from pytest_modelsel.studies.replication import Task, controlled

@@ -21,17 +21,17 @@ from pytest_modelsel.verdicts.question import Question
 #: Runs these measures over a study's replications, going on past failures and refusals.
 Survey = Callable[[Sequence[Measure]], list[Series]]
 
-_CURVES = (closeness.ped0, closeness.ped1, closeness.ped2, closeness.variability)
+CURVES = (closeness.ped0, closeness.ped1, closeness.ped2, closeness.variability)
 _INFERENCE = (inference.rejection(0.05), inference.coverage)
 
 OVERALL = (
     *(selection.type1, selection.type2, selection.type1_shape, type2_shape),
-    *(closeness.pmse, closeness.pmse.median(), *_CURVES, selection.kappa, selection.cost),
+    *(closeness.pmse, closeness.pmse.median(), *CURVES, selection.kappa, selection.cost),
     *(selection.fdr, selection.fwer, selection.power, selection.true_model, selection.size),
     *(selection.inclusion, *_INFERENCE, failures),
 )
 
-_BY_VARIABLE = (selection.inclusion, selection.bent, type2_shape, *_CURVES, inference.bias)
+_BY_VARIABLE = (selection.inclusion, selection.bent, type2_shape, *CURVES, inference.bias)
 
 
 @dataclass(frozen=True)

@@ -150,6 +150,7 @@ def test_a_design_prints_as_the_call_that_makes_it(design, text):
         (lambda: designs.lin_zhang(t=1, rho=0.5), "both set"),
         (lambda: designs.sparse_linear(s=11), "only 10 columns"),
         (lambda: c.normal(0), "cannot be 0"),
+        (lambda: c.truncated(1, 8.5, 10), "hardly ever"),
         (lambda: c.ar1(1), "rho cannot be 1"),
         (lambda: c.normal(5, c.compound_symmetry(-0.3)), "not positive definite"),
         (lambda: c.normal(2, [[1, 2], [2, 1]]), "not positive definite"),
@@ -162,3 +163,13 @@ def test_a_design_prints_as_the_call_that_makes_it(design, text):
 def test_bad_arguments_are_refused_with_their_cause(write, cause):
     with pytest.raises(DesignError, match=cause):
         write()
+
+
+def test_replace_gives_what_the_catalogue_would():
+    for changed in (
+        designs.davey(family="binomial").replace(family="gaussian"),
+        designs.davey(snr=2).replace(snr=None),
+    ):
+        assert (repr(changed.replace(n=5)), changed.error_variance) == ("davey(n=5)", 25)
+    assert designs.binder(error_variance=2).replace(family="binomial").snr == 1
+    assert len(designs.sparse_linear().replace(p=20).noise) == 15

@@ -6,7 +6,8 @@ import pytest
 
 import pytest_modelsel as ms
 from pytest_modelsel.reports.page import page
-from pytest_modelsel.studies.detail import EARLY, MOST_ROWS, SAMPLE, detail
+from pytest_modelsel.studies.detail import MOST_ROWS, SAMPLE, detail
+from pytest_modelsel.studies.noting import EARLY
 
 
 def in_turn(*predictors):

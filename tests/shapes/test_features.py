@@ -4,6 +4,7 @@ import pytest
 from pytest_modelsel import shapes
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.shapes import Curve
+from pytest_modelsel.shapes.curve import Line
 
 X = np.linspace(-2, 2, 201)
 
@@ -86,3 +87,10 @@ def test_features_are_derived_from_a_curve(function, derived):
 def test_a_feature_that_makes_no_sense_is_refused(write):
     with pytest.raises(InputError):
         write()
+
+
+def test_a_curve_is_never_guessed_beyond_its_grid():
+    assert Line(X, 0.5)([10, -4]).tolist() == pytest.approx([5, -2])
+    assert Curve(X, X**2)(1.5) == pytest.approx(2.25)
+    with pytest.raises(InputError, match="only from -2 to 2"):
+        Curve(X, X**2)([0, 3])

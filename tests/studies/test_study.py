@@ -2,6 +2,7 @@ import random
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import Lasso, LinearRegression, SGDRegressor
 from threadpoolctl import threadpool_info
@@ -354,3 +355,9 @@ def test_measures_from_one_factory_cannot_be_paired(coin):
     first, second = (ms.measure(lambda fit, data, k=k: k) for k in range(2))
     with pytest.raises(ClaimError, match="two different measures"):
         _ = first <= second.of(coin(0))
+
+
+def test_a_method_that_trips_on_text_is_told_which_column():
+    design = ms.designs.null(ms.covariates.resample(pd.DataFrame({"site": ["Lyon", "Oslo"]})))
+    with pytest.raises(MethodError, match="categorical columns: site"):
+        ms.Study(Lasso(), design).values(ms.size)

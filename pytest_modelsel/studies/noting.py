@@ -1,0 +1,87 @@
+"""Getting at a study's facts for a report, without refitting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pytest_modelsel.designs.dataset import Dataset
+from pytest_modelsel.errors import FitError
+from pytest_modelsel.fits.reading import THIS, ReadFit
+from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.measures.scoring import Fact
+from pytest_modelsel.studies.replication import Problem, Replication
+from pytest_modelsel.studies.runs import Runs
+from pytest_modelsel.studies.series import Current, Series, feed
+from pytest_modelsel.studies.study import Study
+
+#: Facts that can cost more than the fit itself are noted in this many replications only.
+EARLY = 30
+
+
+def _if_early(fit: ReadFit, data: Dataset, *bundle: Fact) -> tuple[Any, ...] | None:
+    if data.replication >= EARLY:
+        return None
+    return tuple(fact.compute(fit, data, *fact.args) for fact in bundle)
+
+
+def early(bundle: tuple[Fact, ...]) -> Fact:
+    """Several facts as one, which only the first replications pay for."""
+    return Fact(_if_early, bundle)
+
+
+class EarlySeries(Series):
+    """A series that reads its facts from their `early` bundle."""
+
+    def __init__(self, measure: Measure, runs: Runs) -> None:
+        super().__init__(measure, runs, tolerant=True, optional=True)
+        self._bundle = early(self.scorer.facts)
+
+    def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
+        return [(self.runs, [self._bundle])]
+
+    def take(self, r: int, current: Current) -> bool:
+        noted, needed = current[self.runs].facts[self._bundle], self.scorer.facts
+        values = [noted] * len(needed) if type(noted) is Problem else noted
+        return super().take(r, {self.runs: Replication(dict(zip(needed, values, strict=True)))})
+
+
+class _Notes:
+    """A consumer that holds on to the facts of each replication."""
+
+    def __init__(self, runs: Runs, wanted: Sequence[Fact]) -> None:
+        self._runs, self._wanted = runs, wanted
+        self.noted: list[dict[Fact, Any]] = []
+
+    def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
+        return [(self._runs, self._wanted)]
+
+    def take(self, r: int, current: Current) -> bool:
+        self.noted.append(current[self._runs].facts)
+        return False
+
+    def ahead(self) -> None:
+        return None
+
+
+def note(study: Study, wanted: Sequence[Fact], reps: int) -> list[dict[Fact, Any]]:
+    notes = _Notes(study.runs(), wanted)
+    feed([notes], reps)
+    return notes.noted
+
+
+def values_of(study: Study, fact: Fact, reps: int) -> tuple[dict[int, Any], str]:
+    """A fact in each replication that has it, and why the first of the others has not."""
+    noted = [known[fact] for known in note(study, [fact], reps)]
+    problem = next((value for value in noted if type(value) is Problem), None)
+    values = {r: value for r, value in enumerate(noted) if type(value) is not Problem}
+    if problem is None:
+        return values, ""
+    # As in a series, a figure of only the fits that can answer would mislead.
+    unanswered = any(type(v) is Problem and issubclass(v.kind, FitError) for v in noted)
+    reason, *_ = problem.cause.replace(THIS, "this figure", 1).splitlines()
+    return {} if unanswered else values, reason
+
+
+def at_hand(study: Study, wanted: Sequence[Fact], reps: int) -> int:
+    """How many replications, from the first on, have these facts at hand."""
+    kept, needed = study.runs().kept, set(wanted)
+    return next((r for r in range(reps) if r not in kept or needed - kept[r].facts.keys()), reps)
