@@ -84,7 +84,9 @@ class _Job:
         if conditions.environment not in (None, os.environ):
             os.environ.clear()
             os.environ.update(conditions.environment or {})
-        sys.path[:] = dict.fromkeys([*conditions.path, *own])
+        # A local worker's own path is that of whichever earlier test started it.
+        remote = conditions.environment is None
+        sys.path[:] = dict.fromkeys([*conditions.path, *own * remote])
         try:
             # Another machine may have no such directory.
             with chdir(conditions.directory if os.path.isdir(conditions.directory) else "."):

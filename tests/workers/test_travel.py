@@ -189,3 +189,24 @@ def test_each_of_two_conftests_gets_its_own_function(pytester):
         """
         pytester.makepyfile(**{f"{folder}/conftest": conftest, f"{folder}/test_{folder}": test})
     pytester.runpytest_subprocess("b", "a", "-W", "error", timeout=120).assert_outcomes(passed=2)
+
+
+def test_a_worker_forgets_the_path_that_it_was_started_with(pytester):
+    pytester.makepyfile(
+        **{"first/own": "def select(X, y): return ['x1']"},
+        test_it="""
+        import importlib.util, sys
+        import pytest_modelsel as ms
+
+        def finds_own(X, y):
+            return ["x1"] * bool(importlib.util.find_spec("own"))
+
+        def test_it():
+            sys.path.append("first")
+            for expected in (1, 0):
+                study = ms.Study(finds_own, ms.designs.davey(), reps=2, jobs=2)
+                assert study.estimate(ms.size).value == expected
+                sys.path[:] = [folder for folder in sys.path if folder != "first"]
+        """,
+    )
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
