@@ -39,7 +39,7 @@ example = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[0]
 sources = {
     "wheel": next(SCRATCH.glob("dist/*.whl")).as_uri(),
     "sdist": next(SCRATCH.glob("dist/*.tar.gz")).as_uri(),
-    "git": f"git+{ROOT.as_uri()}",
+    "git": ROOT.as_uri().replace("file://", "git+file://localhost", 1),
 }
 for name, source in sources.items():
     scripts, work = environment(name), SCRATCH / f"{name}-user"

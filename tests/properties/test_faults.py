@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 
 import pytest_modelsel as ms
 from pytest_modelsel.properties import INVARIANCES, InvarianceFailure, check
@@ -204,7 +204,7 @@ def test_raising_only_after_the_change_is_a_failure():
         (lambda X, y: y.sort_values(inplace=True), "the index of y was changed"),
         (lambda X, y: y.update(y * 2), "y was overwritten"),
         (lambda X, y: y.rename("z", inplace=True), "y was renamed"),
-        (lambda X, y: Lasso(copy_X=False).fit(X, y), "was overwritten"),
+        (lambda X, y: X.update(X - X.mean()), "was overwritten"),
     ],
 )
 def test_each_harm_to_the_input_is_named(harm, words):

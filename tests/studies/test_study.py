@@ -161,11 +161,14 @@ def test_an_estimator_is_copied_and_stays_unfitted():
 
 
 def test_a_method_may_overwrite_its_data():
+    def careless(X, y):
+        model = Lasso(0.1, copy_X=False).fit(X.copy(), y)
+        X.iloc[:], y.iloc[:] = 0, 0
+        return model
+
     design = ms.designs.binder()
-    safe, careless = (
-        ms.Study(Lasso(0.1, copy_X=copy), design, reps=3).values(ms.pmse) for copy in (True, False)
-    )
-    assert careless == pytest.approx(safe)
+    safe = ms.Study(Lasso(0.1), design, reps=3).values(ms.pmse)
+    assert ms.Study(careless, design, reps=3).values(ms.pmse) == pytest.approx(safe)
 
 
 def test_native_libraries_run_on_one_thread(tiny):
