@@ -25,8 +25,11 @@ def broken(X, y):
 
 
 @pytest.fixture
-def write(pytester):
+def write(pytester, monkeypatch):
     """write(source): a test file with a few methods and claims at hand."""
+    # Cached bytecode would hide a rewrite of the same size within the same second.
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     return lambda source: pytester.makepyfile(test_it=PREAMBLE + textwrap.dedent(source))
 
 
