@@ -49,8 +49,10 @@ def read(item: pytest.Item) -> Marked | None:
 def refuse_misspelt(item: pytest.Item) -> None:
     """Fail a test whose claims stand in some other marker, where nothing would judge them."""
     module = sys.modules.get("pytest_modelsel.measures.measure")
-    for mark in item.iter_markers() if module else ():
-        if module and mark.name != NAME and any(isinstance(a, module.Claim) for a in mark.args):
+    if module is None:  # then no claim has been made
+        return
+    for mark in item.iter_markers():
+        if mark.name != NAME and any(isinstance(a, module.Claim) for a in mark.args):
             pytest.fail(
                 f"The marker {mark.name!r} holds claims, and only modelsel judges them.\n"
                 "Write @pytest.mark.modelsel(...).",
@@ -60,7 +62,8 @@ def refuse_misspelt(item: pytest.Item) -> None:
 
 def refuse_async(item: pytest.Item) -> None:
     """Fail a marked test whose body the plugin cannot be sure has run."""
-    function = inspect.unwrap(getattr(item, "obj", None) or refuse_async)
+    body: Any = getattr(item, "obj", None)
+    function = inspect.unwrap(body)
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         pytest.fail(
             "The modelsel marker does not work on an async test.\nWrite it with a plain def.",

@@ -65,7 +65,7 @@ class Series:
             self._spoilt = True
             self.failed += 1
         elif issubclass(problem.kind, FitError) and self._optional:
-            self.refusal = f"{problem.cause.replace(THIS, self.measure.name, 1)}\n{problem.remedy}"
+            self.refusal = f"{self._cause(problem)}\n{problem.remedy}"
             self.values, self.pool = [], None
             return True
         else:
@@ -86,17 +86,24 @@ class Series:
     def blame(self, too_high: bool) -> tuple[Counter[tuple[str, str]], int]:
         """How often each variable pushed the value that way, and in how many replications."""
         events: Counter[tuple[str, str]] = Counter()
-        inspected = 0
-        for r, value in enumerate(self.values[:_MOST_INSPECTED] if self.scorer.blame else ()):
+        blame, facts, inspected = self.scorer.blame, self.scorer.facts, 0
+        if blame is None:
+            return events, inspected
+        needed = set(facts)
+        for r, value in enumerate(self.values[:_MOST_INSPECTED]):
             noted = self.runs.kept[r].facts
-            if self.scorer.blame and not math.isnan(value) and noted.keys() >= {*self.scorer.facts}:
-                events.update(self.scorer.blame(too_high, *map(noted.get, self.scorer.facts)))
+            if not math.isnan(value) and noted.keys() >= needed:
+                events.update(blame(too_high, *map(noted.get, facts)))
                 inspected += 1
         return events, inspected
 
+    def _cause(self, problem: Problem) -> str:
+        return problem.cause.replace(THIS, self.measure.name, 1)
+
     def _error(self, problem: Problem, r: int) -> ModelselError:
-        cause = problem.cause.replace(THIS, self.measure.name, 1)
-        error = problem.kind(f"{cause}\n{problem.traceback}".rstrip(), problem.remedy)
+        error = problem.kind(
+            f"{self._cause(problem)}\n{problem.traceback}".rstrip(), problem.remedy
+        )
         return error.arose_in(self.runs.task.seed, r)
 
 
