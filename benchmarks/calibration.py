@@ -14,10 +14,10 @@ from functools import partial
 import numpy as np
 
 import pytest_modelsel as ms
+from pytest_modelsel.baselines import comparison as baselines
+from pytest_modelsel.baselines.files import Baseline
 from pytest_modelsel.measures.measure import Claim, Measure
 from pytest_modelsel.records import Verdict
-from pytest_modelsel.studies import baselines
-from pytest_modelsel.studies.baseline_files import Baseline
 from pytest_modelsel.verdicts.question import Question
 
 RISK, MAX_REPS = 0.01, 2000

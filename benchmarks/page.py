@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest_modelsel as ms
 from benchmarks.timing import Row
 from pytest_modelsel.methods import MFP, Lasso, Splines, Stepwise
+from pytest_modelsel.reports.detail import detail, facts
 from pytest_modelsel.reports.page import page
-from pytest_modelsel.studies.detail import detail, facts
 
 REPS = 100
 CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median() <= 1

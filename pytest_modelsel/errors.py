@@ -46,6 +46,19 @@ class FitError(ModelselError):
     """What the method returned cannot be read, or cannot answer a measure."""
 
 
+class UnanswerableError(FitError):
+    """A sound fit cannot answer this kind of question, as a list of names cannot predict."""
+
+    def __init__(self, need: str, remedy: str, subject: str = "This measure") -> None:
+        super().__init__(f"{subject} needs {need}", remedy)
+        self.args = need, remedy, subject
+        self.need = need
+
+    def asked_by(self, subject: str) -> Self:
+        """The same error, naming the measure or the figure that asked."""
+        return type(self)(self.need, self.remedy, subject)
+
+
 class MethodError(ModelselError):
     """The method under test raised, or predicted something that is not a number."""
 
@@ -58,8 +71,8 @@ class BaselineError(ModelselError):
     """A saved baseline is missing, damaged, or belongs to another study."""
 
 
-class YardstickWarning(UserWarning):
-    """From a reference method. It is not the user's to mend, so a study only ever counts it."""
+class ReferenceMethodWarning(UserWarning):
+    """From a reference method. It is not the user's to fix, so a study only ever counts it."""
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -7,8 +7,19 @@ import pytest_modelsel as ms
 
 PACKAGE = Path(ms.__file__).parent
 LAYERS = [
-    *("errors", "arguments", "shapes", "verdicts", "methods", "records", "designs", "fits"),
-    *("measures", "reports", "studies", "properties", "plugin"),
+    *(
+        "errors",
+        "arguments",
+        "arrays",
+        "versions",
+        "shapes",
+        "verdicts",
+        "methods",
+        "records",
+        "designs",
+        "fits",
+    ),
+    *("measures", "display", "engine", "studies", "baselines", "reports", "properties", "plugin"),
 ]
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.correlations import Correlation, Mix, from_pairs, structure
 from pytest_modelsel.designs.covariates import Covariates
 from pytest_modelsel.designs.design import Design, Origin
 from pytest_modelsel.designs.effects import Effect, Form
-from pytest_modelsel.designs.schema import Floats, Schema
+from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.shapes import (
     decreasing,
     flatter,

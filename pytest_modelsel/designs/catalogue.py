@@ -8,11 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from pytest_modelsel.arguments import between, whole
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.correlations import ar1, from_pairs
 from pytest_modelsel.designs.covariates import Covariates, Drawer, as_covariates, normal, uniform
 from pytest_modelsel.designs.design import Design, Origin
 from pytest_modelsel.designs.effects import Form
-from pytest_modelsel.designs.schema import Floats, Schema
+from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import DesignError, listing
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pytest_modelsel.arguments import between, whole
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import DesignError
 
 #: Turns independent standard normals, one row for each variable, into correlated ones.

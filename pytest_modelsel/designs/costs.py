@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 
 
 def costs(correlations: Floats, true: NDArray[np.bool_]) -> Floats:

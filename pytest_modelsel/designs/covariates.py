@@ -10,6 +10,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from pytest_modelsel.arguments import between, whole
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.correlations import (
     Correlation,
     ar1,
@@ -17,7 +18,7 @@ from pytest_modelsel.designs.correlations import (
     compound_symmetry,
     structure,
 )
-from pytest_modelsel.designs.schema import Floats, Schema
+from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import DesignError, listing
 
 __all__ = [

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 
 if TYPE_CHECKING:
     from pytest_modelsel.designs.design import Design

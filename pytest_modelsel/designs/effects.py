@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pytest_modelsel.arguments import between
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import DesignError, choose_from
 from pytest_modelsel.shapes import Feature
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import DesignError
 
 

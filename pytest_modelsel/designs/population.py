@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.covariates import Covariates
-from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.shapes.curve import GRID_POINTS
 
 SEED = 2011

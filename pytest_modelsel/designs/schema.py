@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import DesignError, listing
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from pytest_modelsel import shapes
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs import population
 from pytest_modelsel.designs.costs import costs
 from pytest_modelsel.designs.covariates import Covariates
 from pytest_modelsel.designs.effects import Effect
 from pytest_modelsel.designs.families import Family
-from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import DesignError
 from pytest_modelsel.shapes import Curve, Feature
 from pytest_modelsel.shapes.curve import GRID_POINTS, Line

@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-#: Opens the message about a question that the fit cannot answer; a study names the measure.
-THIS = "This measure"
-
 #: Closes every message about a model that cannot be read.
 SAY_IT_YOURSELF = (
     "say how it predicts from the raw columns:\n"

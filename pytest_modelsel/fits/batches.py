@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 
 #: The most numbers in one call of predict, unless a single block has more.
 CELLS = 2_000_000

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_modelsel.designs.schema import Floats
-
-Mask = NDArray[np.bool_]
+from pytest_modelsel.arrays import Floats, Mask
 
 
 class Dummies:

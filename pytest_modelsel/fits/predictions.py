@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.families import expit
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError, MethodError, interrupts, listing
+from pytest_modelsel.errors import FitError, MethodError, UnanswerableError, interrupts, listing
 from pytest_modelsel.fits.account import SAY_IT_YOURSELF, Predictor
 
 
-class ScaleError(FitError):
+class ScaleError(UnanswerableError):
     """Predictions that cannot be the mean of this response, and so have no link scale."""
 
 
@@ -74,8 +74,8 @@ def require_mean(predictor: Predictor, values: Floats, data: Dataset) -> None:
     family = data.design.family
     if family != "gaussian" and (values.min() < 0 or (family == "binomial" and values.max() > 1)):
         raise ScaleError(
-            f"{predictor.name} gives values from {values.min():.3g} to {values.max():.3g}, "
-            f"which cannot be means of a {family} response.",
+            f"the mean of y, but {predictor.name} gives values from {values.min():.3g} to "
+            f"{values.max():.3g}, which cannot be means of a {family} response.",
             "If they are on the link scale, return ms.Fit(linear_predictor=model.predict). "
             "If they are means, clip them in ms.Fit(predict=...).",
         )

@@ -12,10 +12,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import FitError, ModelselError
 from pytest_modelsel.fits.batches import CELLS, Batches
-from pytest_modelsel.fits.dummies import Dummies, Mask
+from pytest_modelsel.fits.dummies import Dummies
 from pytest_modelsel.fits.scales import EPS32, Scale, chords
 from pytest_modelsel.shapes.curve import BEND
 

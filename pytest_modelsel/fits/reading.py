@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.arguments import one_of
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import MethodError, ModelselError, listing
-from pytest_modelsel.fits.account import THIS as THIS
+from pytest_modelsel.errors import MethodError, ModelselError, UnanswerableError, listing
 from pytest_modelsel.fits.account import Account, Predictor
 from pytest_modelsel.fits.fit import Fit
 from pytest_modelsel.fits.surface import Surface
@@ -187,8 +186,10 @@ class ReadFit(Fit):
         for title, row in rows.items():
             try:
                 text = row()
+            except UnanswerableError as error:
+                text = f"unknown (it needs {error.need.splitlines()[0]})"
             except ModelselError as error:
-                text = f"unknown ({error.cause.replace(THIS, 'it').splitlines()[0]})"
+                text = f"unknown ({error.cause.splitlines()[0]})"
             lines.append(f"  {title + ':':<11}{text}")
         return "\n".join(lines)
 

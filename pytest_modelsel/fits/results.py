@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import FitError, interrupts, listing
 from pytest_modelsel.fits.account import SAY_IT_YOURSELF, Account, Predictor
 from pytest_modelsel.fits.links import takes

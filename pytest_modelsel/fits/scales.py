@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.families import Family
-from pytest_modelsel.designs.schema import Floats
 
 EPS32 = float(np.finfo(np.float32).eps)
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import cached_property, partial
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError, ModelselError
+from pytest_modelsel.errors import FitError, ModelselError, UnanswerableError
 from pytest_modelsel.fits import predictions as checks
-from pytest_modelsel.fits.account import THIS, Account, Predictor
+from pytest_modelsel.fits.account import Account, Predictor
 from pytest_modelsel.fits.links import checked_link
 from pytest_modelsel.fits.probing import Probe
 from pytest_modelsel.fits.scales import Scale
@@ -32,8 +32,8 @@ class Surface:
 
     def lacks(self, what: str, remedy: str) -> FitError:
         """The error for a question that the fit cannot answer."""
-        return FitError(
-            f"{THIS} needs {what}, but {self._method} returned only {self._account.source}.",
+        return UnanswerableError(
+            f"{what}, but {self._method} returned only {self._account.source}.",
             f"Return {remedy}.",
         )
 
@@ -54,7 +54,7 @@ class Surface:
             return predictor
         if account.score:
             raise checks.ScaleError(
-                f"{THIS} needs the link scale, and the scale of {account.score.name} is unknown.",
+                f"the link scale, and the scale of {account.score.name} is unknown.",
                 "Say what it is: return ms.Fit(linear_predictor=model.predict) if it is the link "
                 "scale, or ms.Fit(linear_predictor=lambda X: np.log(model.predict(X))) if it is "
                 "a hazard ratio.",

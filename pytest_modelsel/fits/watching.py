@@ -16,8 +16,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.account import SAY_IT_YOURSELF, Predictor
 from pytest_modelsel.fits.predictions import predictions

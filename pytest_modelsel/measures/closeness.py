@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import ClaimError, FitError
-from pytest_modelsel.fits.reading import THIS, ReadFit
+from pytest_modelsel.errors import ClaimError, UnanswerableError
+from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures import derivatives
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Blame, Fact, Scorer, counted
@@ -75,7 +75,7 @@ def _derivative_gaps(fit: ReadFit, data: Dataset, name: str) -> tuple[float, flo
         values = values.reshape(points.shape)
         found = derivatives.differentiate(points, values)
         if not derivatives.usable(x, values[0], found):
-            raise FitError(f"{THIS} needs derivatives, and {fault}.", remedy)
+            raise UnanswerableError(f"derivatives, and {fault}.", remedy)
         return found
 
     fitted = differentiate(

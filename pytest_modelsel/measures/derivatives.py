@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 
 #: The step, as a share of the range. Steps of the shape grid would miss a sharp bend at its edge.
 _STEP = 2e-5

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
+from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError, listing
-from pytest_modelsel.methods.columns import Floats, Indices, Mask
 from pytest_modelsel.methods.families import Binomial, Cox, Poisson, mean_of
 from pytest_modelsel.methods.inputs import Sample, read_columns, read_sample
 from pytest_modelsel.methods.least_squares import LeastSquares

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import LinearSelector
 from pytest_modelsel.methods.branch_and_bound import best_subsets
-from pytest_modelsel.methods.columns import Floats, Mask, full_rank
+from pytest_modelsel.methods.columns import full_rank
 from pytest_modelsel.methods.folds import pool_errors, splits
 from pytest_modelsel.methods.inputs import Sample, read_sample, require_choice, require_count
 from pytest_modelsel.methods.least_squares import LeastSquares

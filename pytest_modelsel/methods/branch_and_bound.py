@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.columns import Floats, Indices, Mask
 from pytest_modelsel.methods.least_squares import LeastSquares
 
 MOST_COLUMNS = 50

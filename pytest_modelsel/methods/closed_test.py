@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import special
 
+from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import Selector, scorer_for
-from pytest_modelsel.methods.columns import Floats, Indices, Mask, full_rank, standardise
+from pytest_modelsel.methods.columns import full_rank, standardise
 from pytest_modelsel.methods.convergence import ConvergenceWarning
 from pytest_modelsel.methods.inputs import Sample, require_choice, require_level
 from pytest_modelsel.methods.scoring import Equation, Scorer, chi_square_pvalue, cost_per_df

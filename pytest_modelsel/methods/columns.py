@@ -8,14 +8,10 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import lapack
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError, listing
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 ROUNDING = 4 * float(np.finfo(np.float64).eps)
 # A column of which others leave less than this share of the variance is collinear with them.

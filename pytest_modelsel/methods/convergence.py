@@ -2,8 +2,8 @@
 
 from sklearn import exceptions
 
-from pytest_modelsel.errors import YardstickWarning
+from pytest_modelsel.errors import ReferenceMethodWarning
 
 
-class ConvergenceWarning(exceptions.ConvergenceWarning, YardstickWarning):  # type: ignore[misc]
+class ConvergenceWarning(exceptions.ConvergenceWarning, ReferenceMethodWarning):  # type: ignore[misc]
     """scikit-learn's warning of that name, which a study counts even under ``-W error``."""

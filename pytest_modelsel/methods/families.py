@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import special
 
-from pytest_modelsel.methods.columns import Floats, Indices
+from pytest_modelsel.arrays import Floats, Indices
 
 
 class Family(Protocol):

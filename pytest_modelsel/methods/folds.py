@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.columns import Floats, Indices
 from pytest_modelsel.methods.inputs import Sample, require_count
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Mask
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.methods.base import LinearSelector
-from pytest_modelsel.methods.columns import Mask, full_rank
+from pytest_modelsel.methods.columns import full_rank
 from pytest_modelsel.methods.inputs import Sample, read_terms, require_level
 from pytest_modelsel.methods.least_squares import LeastSquares
 from pytest_modelsel.methods.scoring import Equation

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
+from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError, choose_from, listing
-from pytest_modelsel.methods.columns import Floats, Mask
 
 FAMILIES = ("gaussian", "binomial", "poisson", "cox")
 # Sums of squares of anything larger come close to overflowing.

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
+from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.columns import COLLINEAR, ROUNDING, Floats, Indices, standardise
+from pytest_modelsel.methods.columns import COLLINEAR, ROUNDING, standardise
 from pytest_modelsel.methods.scoring import EstimatedEquation
 
 # Shares of a sum of squares below which rounding decides: for residuals computed one by one, and

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError, listing
-from pytest_modelsel.methods.columns import Floats, Indices, Mask, standardise
+from pytest_modelsel.methods.columns import standardise
 from pytest_modelsel.methods.convergence import ConvergenceWarning
 from pytest_modelsel.methods.families import Family
 from pytest_modelsel.methods.scoring import EstimatedEquation, chi_square_pvalue

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.closed_test import Candidates, CurveSelector, Form
-from pytest_modelsel.methods.columns import Floats
 from pytest_modelsel.methods.inputs import require_choice
 
 POWERS = (-2, -1, -0.5, 0, 0.5, 1, 2, 3)

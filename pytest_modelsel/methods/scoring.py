@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pytest_modelsel.methods.columns import Floats, Indices
+from pytest_modelsel.arrays import Floats, Indices
 
 INTERCEPT = "(Intercept)"
 

@@ -8,9 +8,10 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
+from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import LinearSelector
-from pytest_modelsel.methods.columns import COLLINEAR, Floats, Mask, full_rank, standardise
+from pytest_modelsel.methods.columns import COLLINEAR, full_rank, standardise
 from pytest_modelsel.methods.folds import pool_errors, splits
 from pytest_modelsel.methods.inputs import Sample, require_choice
 from pytest_modelsel.methods.least_squares import LeastSquares

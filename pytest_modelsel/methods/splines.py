@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.methods.closed_test import Candidates, CurveSelector, Form
-from pytest_modelsel.methods.columns import Floats
 from pytest_modelsel.methods.inputs import require_count
 
 MOST_DF = 20

@@ -6,16 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import LinearSelector, scorer_for
-from pytest_modelsel.methods.columns import (
-    Floats,
-    Mask,
-    full_rank,
-    require_rows,
-    require_varying,
-    standardise,
-)
+from pytest_modelsel.methods.columns import full_rank, require_rows, require_varying, standardise
 from pytest_modelsel.methods.inputs import Sample, require_choice, require_level
 from pytest_modelsel.methods.scoring import Equation, Scorer, cost_per_df
 

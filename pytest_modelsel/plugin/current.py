@@ -8,12 +8,12 @@ from typing import Any
 
 import pytest
 
+from pytest_modelsel.display import text
 from pytest_modelsel.plugin import marks
 from pytest_modelsel.plugin.failure import ClaimFailure
 from pytest_modelsel.plugin.options import Options
 from pytest_modelsel.plugin.shelf import Shelf
 from pytest_modelsel.records import Record
-from pytest_modelsel.reports import text
 from pytest_modelsel.studies.report import Report
 
 PROPERTY = "modelsel: "

@@ -8,19 +8,20 @@ from typing import Any, NoReturn, TypeVar
 
 import pytest
 
+from pytest_modelsel.baselines import comparison as baselines
+from pytest_modelsel.baselines.files import Baseline
 from pytest_modelsel.designs.design import Design
+from pytest_modelsel.engine.replication import Replication, Task
+from pytest_modelsel.engine.runs import Runs
 from pytest_modelsel.errors import ModelselError, interrupts
 from pytest_modelsel.measures.measure import Claim, Measure
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.plugin.current import Current
 from pytest_modelsel.plugin.progress import ProgressLine
 from pytest_modelsel.records import Record
-from pytest_modelsel.studies import baselines, suggesting
-from pytest_modelsel.studies.baseline_files import Baseline
+from pytest_modelsel.studies import suggesting
 from pytest_modelsel.studies.replaying import narrate
-from pytest_modelsel.studies.replication import Replication, Task
 from pytest_modelsel.studies.report import Report
-from pytest_modelsel.studies.runs import Runs
 from pytest_modelsel.studies.series import Series, feed
 from pytest_modelsel.studies.study import Study, check_claims, check_options
 
@@ -65,7 +66,7 @@ class HostedStudy(Study):
         self.asked = False
         super().__init__(method, design, **self._options.settings(own))
         if self._options.html:
-            from pytest_modelsel.studies.detail import facts
+            from pytest_modelsel.reports.detail import facts
 
             self.for_report = facts(design)
 
@@ -169,7 +170,7 @@ class HostedStudy(Study):
             if not record.suggestions:
                 record.notes.append("no claim is sure to pass within the replications allowed")
         if self._options.html:
-            from pytest_modelsel.studies.detail import detail
+            from pytest_modelsel.reports.detail import detail
 
             record = replace(record, detail=detail(self, record))
         return replace(record, seconds=time.perf_counter() - start)

@@ -7,11 +7,11 @@ import pytest
 
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
+from pytest_modelsel.display.text import printable
 from pytest_modelsel.errors import ClaimError, InputError
 from pytest_modelsel.plugin.current import Current
 from pytest_modelsel.plugin.failure import ClaimFailure
 from pytest_modelsel.plugin.hosted import HostedStudy
-from pytest_modelsel.reports.text import printable
 from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.studies.study import (
     ESTIMATE_REPS,

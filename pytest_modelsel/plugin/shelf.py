@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from pytest_modelsel.baselines import files as baseline_files
+from pytest_modelsel.baselines.files import RESAVE, Baseline
 from pytest_modelsel.errors import BaselineError
 from pytest_modelsel.measures.measure import Claim, Measure
-from pytest_modelsel.studies import baseline_files
-from pytest_modelsel.studies.baseline_files import RESAVE, Baseline
 from pytest_modelsel.studies.study import Study
 
 

@@ -41,7 +41,7 @@ class Summary:
         if parcel := getattr(report, "modelsel", None):
             self._parcels.setdefault(report.nodeid, []).append(parcel)
             if "baseline" in parcel:
-                from pytest_modelsel.studies.baseline_files import write
+                from pytest_modelsel.baselines.files import write
 
                 path, text = parcel["baseline"]
                 self._write(Path(path), text, write)
@@ -61,7 +61,7 @@ class Summary:
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
         if not (self._parcels or self._written or self._unwritten):
             return
-        from pytest_modelsel.reports import text
+        from pytest_modelsel.display import text
 
         writer, records = config.get_terminal_writer(), self._records()
 

@@ -10,14 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.covariates import Covariates
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError, MethodError, ModelselError, interrupts
+from pytest_modelsel.errors import (
+    FitError,
+    MethodError,
+    ModelselError,
+    UnanswerableError,
+    interrupts,
+)
 from pytest_modelsel.fits.method import Method
-from pytest_modelsel.fits.predictions import ScaleError
-from pytest_modelsel.fits.reading import THIS, ReadFit
+from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.seeding import seed_globals
 from pytest_modelsel.properties.cases import Sample
 
@@ -173,7 +178,5 @@ def _if_offered(question: Callable[[], Any]) -> Any:
     """None for a question that this kind of fit cannot answer; a broken fit still raises."""
     try:
         return question()
-    except FitError as error:
-        if isinstance(error, ScaleError) or error.cause.startswith(THIS):
-            return None
-        raise
+    except UnanswerableError:
+        return None

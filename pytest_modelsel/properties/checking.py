@@ -9,6 +9,7 @@ from pytest_modelsel.arguments import between, one_of, whole
 from pytest_modelsel.designs import covariates
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import FAMILIES
+from pytest_modelsel.engine.replication import controlled
 from pytest_modelsel.errors import FitError, InputError, MethodError, ModelselError, listing
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.properties.answers import Answer, answer
@@ -17,7 +18,6 @@ from pytest_modelsel.properties.comparing import Comparer, Pair
 from pytest_modelsel.properties.failure import failure
 from pytest_modelsel.properties.invariances import INVARIANCES, REPEATABLE, Invariance
 from pytest_modelsel.properties.shrinking import shrink
-from pytest_modelsel.studies.replication import controlled
 from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.studies.study import checked_design
 

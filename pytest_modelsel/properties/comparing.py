@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError, ModelselError
 from pytest_modelsel.properties.answers import Answer
 from pytest_modelsel.properties.cases import Case, Sample

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import ModelselError
 from pytest_modelsel.properties.cases import Case, Sample
 from pytest_modelsel.properties.comparing import Comparer, Pair

@@ -13,7 +13,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pytest_modelsel.reports.palette import GREY
+from pytest_modelsel.display.palette import GREY
 
 #: Draws a panel of this height, with this margin for its left labels (both in inches), as SVG.
 Svg = Callable[[Callable[[Axes], None], float, float], str]

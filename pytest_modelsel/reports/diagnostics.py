@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pytest_modelsel.reports.palette import BLUE, FAINT, GREEN, GREY, INK, ORANGE, SKY, VERMILION
+from pytest_modelsel.display.palette import BLUE, FAINT, GREEN, GREY, INK, ORANGE, SKY, VERMILION
 from pytest_modelsel.reports.panels import LITERAL, SMALL, Plain, covariate, heading, short
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pytest_modelsel.records import Drift, Record, Verdict
-from pytest_modelsel.reports.versions import versions
+from pytest_modelsel.versions import versions
 
 VERSION = 1
 

@@ -10,8 +10,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from pytest_modelsel.display import palette, text
+from pytest_modelsel.display import table as claims
 from pytest_modelsel.records import Record, Verdict
-from pytest_modelsel.reports import canvas, claims, glossary, palette, panels, text
+from pytest_modelsel.reports import canvas, glossary, panels
 
 _WORST_FIRST = list(claims.MARKS)
 _MOST_TRACES = 12

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pytest_modelsel.display.palette import BLUE, FAINT, GREY, INK, OUTCOMES, SKY, TRUTHS, VERMILION
+from pytest_modelsel.display.table import MARKS, scale
+from pytest_modelsel.display.text import figure, printable
 from pytest_modelsel.records import Verdict
-from pytest_modelsel.reports.claims import MARKS, scale
-from pytest_modelsel.reports.palette import BLUE, FAINT, GREY, INK, OUTCOMES, SKY, TRUTHS, VERMILION
-from pytest_modelsel.reports.text import figure, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

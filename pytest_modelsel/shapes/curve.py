@@ -4,11 +4,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError
-
-Floats = NDArray[np.float64]
 
 GRID_POINTS = 201
 

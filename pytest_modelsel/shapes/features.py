@@ -8,8 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.shapes.curve import Curve, Floats
+from pytest_modelsel.shapes.curve import Curve
 
 Window = tuple[float, float]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.display.text import figure
 from pytest_modelsel.measures.measure import number
 from pytest_modelsel.records import Outcome, Verdict
-from pytest_modelsel.reports.text import figure
 from pytest_modelsel.studies.trial import Trial
 from pytest_modelsel.verdicts import asymptotic
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
+from pytest_modelsel.display.text import figure
+from pytest_modelsel.engine.replication import Task, controlled
 from pytest_modelsel.errors import ModelselError
 from pytest_modelsel.measures.measure import Measure
-from pytest_modelsel.reports.text import figure
-from pytest_modelsel.studies.replication import Task, controlled
 
 
 def narrate(task: Task, r: int, measures: Sequence[Measure]) -> list[str]:

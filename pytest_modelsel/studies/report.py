@@ -1,7 +1,8 @@
 """The answer of `Study.shows`."""
 
+from pytest_modelsel.display import table as claims
+from pytest_modelsel.display import text
 from pytest_modelsel.records import Record, Verdict
-from pytest_modelsel.reports import claims, text
 
 
 class Report:

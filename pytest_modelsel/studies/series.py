@@ -7,15 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError, MethodError, ModelselError
-from pytest_modelsel.fits.reading import THIS
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.engine.replication import Replication, StoredError, controlled
+from pytest_modelsel.engine.runs import Runs
+from pytest_modelsel.errors import FitError, MethodError
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.replication import Problem, Replication, controlled
-from pytest_modelsel.studies.runs import Runs
 
-Current = Mapping[Runs, Replication]
+Latest = Mapping[Runs, Replication]
 
 #: Is told, after each replication, how many have run and how many consumers are still open.
 Progress = Callable[[int, int], None]
@@ -48,11 +47,11 @@ class Series:
         """The facts that the next replication must have."""
         return [(self.runs, self.scorer.facts)]
 
-    def take(self, r: int, current: Current) -> bool:
+    def take(self, r: int, current: Latest) -> bool:
         """Note replication r. Returns whether that ends the series."""
         noted, scorer = current[self.runs].facts, self.scorer
         facts = [noted[fact] for fact in scorer.facts]
-        problem = next((fact for fact in facts if type(fact) is Problem), None)
+        problem = next((fact for fact in facts if type(fact) is StoredError), None)
         if problem is not None and problem.kind is MethodError and not self.first_failure:
             self.first_failure = f"first in replication {r}: {problem.cause.splitlines()[0]}"
         if problem is None:
@@ -65,11 +64,11 @@ class Series:
             self._spoilt = True
             self.failed += 1
         elif issubclass(problem.kind, FitError) and self._optional:
-            self.refusal = f"{self._cause(problem)}\n{problem.remedy}"
+            self.refusal = f"{problem.reason(self.measure.name)}\n{problem.remedy}"
             self.values, self.pool = [], None
             return True
         else:
-            raise self._error(problem, r)
+            raise problem.error(self.measure.name).arose_in(self.runs.task.seed, r)
         if (r + 1) % scorer.span == 0:
             self.values.append(math.nan if self._spoilt else scorer.value(*self._waiting))
             self._waiting, self._spoilt = [], False
@@ -97,22 +96,13 @@ class Series:
                 inspected += 1
         return events, inspected
 
-    def _cause(self, problem: Problem) -> str:
-        return problem.cause.replace(THIS, self.measure.name, 1)
-
-    def _error(self, problem: Problem, r: int) -> ModelselError:
-        error = problem.kind(
-            f"{self._cause(problem)}\n{problem.traceback}".rstrip(), problem.remedy
-        )
-        return error.arose_in(self.runs.task.seed, r)
-
 
 class Consumer(Protocol):
     """Something that is fed replications until it has had enough."""
 
     def needs(self) -> list[tuple[Runs, Sequence[Fact]]]: ...
 
-    def take(self, r: int, current: Current) -> bool: ...
+    def take(self, r: int, current: Latest) -> bool: ...
 
     def ahead(self) -> int | None:
         """A guess at how many more replications it wants; None for all that there are."""

@@ -10,9 +10,11 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from pytest_modelsel.arguments import fits_in_memory, whole
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.engine.replication import Task, controlled
+from pytest_modelsel.engine.runs import Runs
 from pytest_modelsel.errors import BaselineError, ClaimError, InputError, choose_from
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
@@ -21,9 +23,7 @@ from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.measures.usual import usual_facts
 from pytest_modelsel.records import Record
 from pytest_modelsel.studies import explaining, tables
-from pytest_modelsel.studies.replication import Task, controlled
 from pytest_modelsel.studies.report import Report
-from pytest_modelsel.studies.runs import Runs
 from pytest_modelsel.studies.series import Progress, Series, feed
 from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.studies.tables import Estimate

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pytest_modelsel.designs.schema import Floats
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.engine.runs import Runs
 from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.measures.measure import Claim
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.runs import Runs
-from pytest_modelsel.studies.series import Current, Series
+from pytest_modelsel.studies.series import Latest, Series
 from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.verdicts import asymptotic
 from pytest_modelsel.verdicts.question import Question
@@ -61,7 +61,7 @@ class Trial:
         """The facts that the next replication must have."""
         return self.own.needs() + (self.other.needs() if self.other else [])
 
-    def take(self, r: int, current: Current) -> bool:
+    def take(self, r: int, current: Latest) -> bool:
         """Note replication r. Returns whether that ends the trial."""
         self.own.take(r, current)
         if self.other:

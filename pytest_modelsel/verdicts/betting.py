@@ -16,7 +16,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pytest_modelsel.arrays import Floats
 
 # The largest stake wins on values that vary little, as rates over several variables and paired
 # differences do; the small ones serve yes/no outcomes close to their limit.

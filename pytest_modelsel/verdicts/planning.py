@@ -5,7 +5,8 @@ import math
 
 import numpy as np
 
-from pytest_modelsel.verdicts.betting import Floats, lower_bound
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.verdicts.betting import lower_bound
 from pytest_modelsel.verdicts.question import Question
 
 

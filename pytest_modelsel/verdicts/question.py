@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.verdicts import asymptotic, betting
-from pytest_modelsel.verdicts.betting import Floats
 
 Outcome = Literal["pass", "fail", "undecided"]
 

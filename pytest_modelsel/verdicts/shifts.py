@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from pytest_modelsel.verdicts.betting import Floats, lower_bound
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.verdicts.betting import lower_bound
 from pytest_modelsel.verdicts.question import Question
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.engine.replication import Task, controlled
 from pytest_modelsel.fits.method import Method
-from pytest_modelsel.studies.replication import Task, controlled
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pytest_modelsel as ms
-from pytest_modelsel.studies.detail import detail, facts
+from pytest_modelsel.reports.detail import detail, facts
 
 NAMES = "<script>", "a&b", "$x_$", '_"体重"'
 

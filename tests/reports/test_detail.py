@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.reports.detail import MOST_ROWS, SAMPLE, detail
+from pytest_modelsel.reports.noting import EARLY
 from pytest_modelsel.reports.page import page
-from pytest_modelsel.studies.detail import MOST_ROWS, SAMPLE, detail
-from pytest_modelsel.studies.noting import EARLY
 
 
 def in_turn(*predictors):

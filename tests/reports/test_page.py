@@ -7,9 +7,10 @@ import matplotlib
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.display import table as claims
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.records import Drift
-from pytest_modelsel.reports import claims, extra, glossary
+from pytest_modelsel.reports import extra, glossary
 from pytest_modelsel.reports.page import page
 from pytest_modelsel.studies.report import Report
 from pytest_modelsel.studies.tables import OVERALL

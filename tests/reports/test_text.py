@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from pytest_modelsel.display import text
 from pytest_modelsel.records import Record, Verdict
-from pytest_modelsel.reports import text
 
 
 def verdict(claim, outcome, estimate, lower, upper, reps, notes=(), replay=None):

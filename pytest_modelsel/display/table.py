@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 
+from pytest_modelsel.display.palette import OUTCOMES
+from pytest_modelsel.display.text import describe, figure, pair, printable
 from pytest_modelsel.records import Drift, Record, Verdict
-from pytest_modelsel.reports.palette import OUTCOMES
-from pytest_modelsel.reports.text import describe, figure, pair, printable
 
 #: A sign beside each verdict's word, so that none is told by colour alone.
 MARKS = {"fail": "✗", "undecided": "?", "pass": "✓"}
@@ -27,7 +27,7 @@ def safe(text: str) -> str:
 def style() -> str:
     """The CSS of the table."""
     colours = "".join(f".modelsel .{name} {{ --tone: {c}; }}\n" for name, c in OUTCOMES.items())
-    return colours + files(__package__).joinpath("claims.css").read_text(encoding="utf-8")
+    return colours + files(__package__).joinpath("table.css").read_text(encoding="utf-8")
 
 
 def scale(values: Iterable[float]) -> tuple[float, float]:

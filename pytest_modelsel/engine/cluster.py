@@ -12,9 +12,9 @@ from typing import Any
 
 import psutil
 
-from pytest_modelsel.studies.guard import kill_tree
-from pytest_modelsel.studies.serving import serve_chunk
-from pytest_modelsel.studies.shipping import Chunk, Died, Parcel, Refused, reply
+from pytest_modelsel.engine.guard import kill_tree
+from pytest_modelsel.engine.serving import serve_chunk
+from pytest_modelsel.engine.shipping import Chunk, Died, Parcel, Refused, reply
 
 #: After an interruption, a worker that is not free within so many seconds is taken to hang.
 _PATIENCE = 1.0

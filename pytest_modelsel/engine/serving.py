@@ -17,11 +17,11 @@ from multiprocessing.connection import Connection
 import cloudpickle
 import numpy as np
 
+from pytest_modelsel.engine import shipping
+from pytest_modelsel.engine.replication import Task, controlled
+from pytest_modelsel.engine.shipping import Conditions, Noted, Order, Parcel, Raised, Refused
+from pytest_modelsel.engine.user_modules import changed, forget
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies import shipping
-from pytest_modelsel.studies.replication import Task, controlled
-from pytest_modelsel.studies.shipping import Conditions, Noted, Order, Parcel, Raised, Refused
-from pytest_modelsel.studies.user_modules import changed, forget
 
 #: Says that a worker is free for its next request.
 FREE = b""

@@ -18,16 +18,16 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.arguments import one_of
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.designs.schema import Floats
-from pytest_modelsel.errors import FitError, InputError
-from pytest_modelsel.fits.reading import THIS, ReadFit
+from pytest_modelsel.errors import FitError, InputError, UnanswerableError
+from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.measure import Claim
-from pytest_modelsel.reports import diagnostics, panels
+from pytest_modelsel.reports import detail, diagnostics, panels
 from pytest_modelsel.reports.extra import require
 from pytest_modelsel.reports.glossary import COMPARED
-from pytest_modelsel.studies import detail, tables
+from pytest_modelsel.studies import tables
 from pytest_modelsel.studies.study import ESTIMATE_REPS, Study, checked_design
 
 if TYPE_CHECKING:
@@ -192,8 +192,8 @@ def residuals(study: Study, variables: Names = None, *, replication: int = 0) ->
     data, fit = study.replay(replication)
     try:
         left = _residuals(data, fit)
-    except FitError as error:
-        raise FitError(error.cause.replace(THIS, "This figure", 1), error.remedy) from None
+    except UnanswerableError as error:
+        raise error.asked_by("This figure") from None
     figure, axes = _grid(len(names), 3.0, 2.2)
     for ax, name in zip(axes, names, strict=True):
         panel, values = detail.axis(data, name), data.block[design.schema.position[name]]

@@ -8,10 +8,10 @@ from contextlib import suppress
 from queue import Empty
 from typing import Protocol
 
+from pytest_modelsel.engine.replication import Replication, StoredError, Task, shared
+from pytest_modelsel.engine.shipping import Chunk, Died, Noted, Order, Raised, Refused, pack
 from pytest_modelsel.errors import WorkerError
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.replication import Problem, Replication, Task, shared
-from pytest_modelsel.studies.shipping import Chunk, Died, Noted, Order, Raised, Refused, pack
 
 #: The chunks under way for each worker: enough that one slow replication leaves nobody idle.
 _DEPTH = 6
@@ -170,7 +170,7 @@ def interrupts_workers(error: BaseException) -> bool:
 
 
 def _replication(facts: Sequence[Fact], noted: Noted) -> Replication:
-    values = (shared(value) if type(value) is Problem else value for value in noted.values)
+    values = (shared(value) if type(value) is StoredError else value for value in noted.values)
     return Replication(
         dict(zip(facts, values, strict=True)),
         tuple(map(shared, noted.warnings)),

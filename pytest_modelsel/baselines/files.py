@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_modelsel.errors import BaselineError
-from pytest_modelsel.reports.versions import versions
+from pytest_modelsel.versions import versions
 
 FOLDER = "modelsel_baselines"
 VERSION = 1

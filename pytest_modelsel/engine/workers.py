@@ -21,9 +21,9 @@ import joblib
 import psutil
 from joblib.externals.loky.backend.process import LokyProcess
 
-from pytest_modelsel.studies import guard
-from pytest_modelsel.studies.serving import FREE, serve_connection
-from pytest_modelsel.studies.shipping import Chunk, Died, Parcel, reply
+from pytest_modelsel.engine import guard
+from pytest_modelsel.engine.serving import FREE, serve_connection
+from pytest_modelsel.engine.shipping import Chunk, Died, Parcel, reply
 
 #: Replications run on one thread anyway; this spares each worker a pool of idle ones.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -20,9 +20,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
+from pytest_modelsel.engine.replication import Task, Warned
+from pytest_modelsel.engine.user_modules import definitions, is_test, user_modules
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.replication import Task, Warned
-from pytest_modelsel.studies.user_modules import definitions, is_test, user_modules
 
 _IMPORT = uuid.uuid4().hex
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from pytest_modelsel.designs.dataset import Dataset
+from pytest_modelsel.engine.replication import Replication, StoredError
+from pytest_modelsel.engine.runs import Runs
 from pytest_modelsel.errors import FitError
-from pytest_modelsel.fits.reading import THIS, ReadFit
+from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.replication import Problem, Replication
-from pytest_modelsel.studies.runs import Runs
-from pytest_modelsel.studies.series import Current, Series, feed
+from pytest_modelsel.studies.series import Latest, Series, feed
 from pytest_modelsel.studies.study import Study
 
 #: Facts that can cost more than the fit itself are noted in this many replications only.
@@ -38,9 +38,9 @@ class EarlySeries(Series):
     def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
         return [(self.runs, [self._bundle])]
 
-    def take(self, r: int, current: Current) -> bool:
+    def take(self, r: int, current: Latest) -> bool:
         noted, needed = current[self.runs].facts[self._bundle], self.scorer.facts
-        values = [noted] * len(needed) if type(noted) is Problem else noted
+        values = [noted] * len(needed) if type(noted) is StoredError else noted
         return super().take(r, {self.runs: Replication(dict(zip(needed, values, strict=True)))})
 
 
@@ -54,7 +54,7 @@ class _Notes:
     def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
         return [(self._runs, self._wanted)]
 
-    def take(self, r: int, current: Current) -> bool:
+    def take(self, r: int, current: Latest) -> bool:
         self.noted.append(current[self._runs].facts)
         return False
 
@@ -71,13 +71,13 @@ def note(study: Study, wanted: Sequence[Fact], reps: int) -> list[dict[Fact, Any
 def values_of(study: Study, fact: Fact, reps: int) -> tuple[dict[int, Any], str]:
     """A fact in each replication that has it, and why the first of the others has not."""
     noted = [known[fact] for known in note(study, [fact], reps)]
-    problem = next((value for value in noted if type(value) is Problem), None)
-    values = {r: value for r, value in enumerate(noted) if type(value) is not Problem}
+    problem = next((value for value in noted if type(value) is StoredError), None)
+    values = {r: value for r, value in enumerate(noted) if type(value) is not StoredError}
     if problem is None:
         return values, ""
     # As in a series, a figure of only the fits that can answer would mislead.
-    unanswered = any(type(v) is Problem and issubclass(v.kind, FitError) for v in noted)
-    reason, *_ = problem.cause.replace(THIS, "this figure", 1).splitlines()
+    unanswered = any(type(v) is StoredError and issubclass(v.kind, FitError) for v in noted)
+    reason, *_ = problem.reason("this figure").splitlines()
     return {} if unanswered else values, reason
 
 

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.dataset import TEST_ROWS, Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.measures import closeness, shape
 from pytest_modelsel.measures.failure import failures
 from pytest_modelsel.measures.measure import Measure
@@ -19,13 +19,14 @@ from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.measures.selection import NONLINEAR, SELECTED, ones
 from pytest_modelsel.measures.usual import usual_facts
 from pytest_modelsel.records import Record
-from pytest_modelsel.reports.versions import versions
+from pytest_modelsel.reports import noting
+from pytest_modelsel.reports.noting import EARLY
 from pytest_modelsel.shapes import Curve
-from pytest_modelsel.studies import noting, tables
-from pytest_modelsel.studies.noting import EARLY
+from pytest_modelsel.studies import tables
 from pytest_modelsel.studies.series import Series, feed
 from pytest_modelsel.studies.study import Study
 from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.versions import versions
 
 Plain = dict[str, Any]
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.baselines import comparison as baselines
+from pytest_modelsel.baselines import files as baseline_files
 from pytest_modelsel.errors import BaselineError
-from pytest_modelsel.studies import baseline_files, baselines
 
 DAVEY = ms.designs.davey(n=100)
 STORED = Path(__file__).parents[1] / "data" / "baseline_format_1.json"

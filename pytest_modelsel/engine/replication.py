@@ -15,11 +15,13 @@ from threadpoolctl import ThreadpoolController
 
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
+from pytest_modelsel.engine.bystanders import divert_dask
 from pytest_modelsel.errors import (
     FitError,
     MethodError,
     ModelselError,
-    YardstickWarning,
+    ReferenceMethodWarning,
+    UnanswerableError,
     interrupts,
     listing,
 )
@@ -27,23 +29,34 @@ from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.seeding import globals_restored, seed_globals
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.bystanders import divert_dask
 
 _OUR_FRAMES = tuple(
-    str(Path(__file__).parents[1] / package) for package in ("studies", "fits", "measures")
+    str(Path(__file__).parents[1] / package)
+    for package in ("engine", "studies", "fits", "measures")
 )
 _NUMBERS = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
 
 T = TypeVar("T")
 
 
-class Problem(NamedTuple):
+class StoredError(NamedTuple):
     """An error as text, which stands in for a fact until some claim needs that fact."""
 
     kind: type[ModelselError]
     cause: str
     remedy: str
     traceback: str
+
+    def error(self, subject: str = "This measure") -> ModelselError:
+        """The error again, with its traceback as text. `subject` is what needed the fact."""
+        cause = f"{self.cause}\n{self.traceback}".rstrip()
+        if issubclass(self.kind, UnanswerableError):
+            return self.kind(cause, self.remedy, subject)
+        return self.kind(cause, self.remedy)
+
+    def reason(self, subject: str) -> str:
+        """The error's cause, without its traceback."""
+        return self._replace(traceback="").error(subject).cause
 
 
 class Warned(NamedTuple):
@@ -55,7 +68,7 @@ class Warned(NamedTuple):
 
 @dataclass(slots=True)
 class Replication:
-    """What is kept of one replication: the value of each fact asked for, or a `Problem`."""
+    """What is kept of one replication: the value of each fact asked for, or a `StoredError`."""
 
     facts: dict[Fact, Any]
     warnings: tuple[Warned, ...] = ()
@@ -113,7 +126,7 @@ class Task:
             "itself, in a formula or in a Pipeline that starts with a OneHotEncoder.\n"
         )
 
-    def _unread(self, error: Exception) -> Problem:
+    def _unread(self, error: Exception) -> StoredError:
         if isinstance(error, ModelselError):
             return _problem(error, error.__cause__)
         unreadable = FitError(
@@ -155,7 +168,7 @@ def controlled() -> Iterator[Control]:
         filters: Any = warnings.filters
         filters[:] = [(a if a in ("error", "ignore") else "always", *rest) for a, *rest in filters]
         warnings.simplefilter("always", append=True)
-        warnings.simplefilter("always", YardstickWarning)
+        warnings.simplefilter("always", ReferenceMethodWarning)
         yield Control(stack)
 
 
@@ -165,7 +178,7 @@ def _libraries(modules: int) -> Any:
     return ThreadpoolController()
 
 
-def _problem(error: ModelselError, origin: BaseException | None) -> Problem:
+def _problem(error: ModelselError, origin: BaseException | None) -> StoredError:
     if isinstance(origin, Exception) and interrupts(origin):
         raise origin
     text = ""
@@ -174,7 +187,8 @@ def _problem(error: ModelselError, origin: BaseException | None) -> Problem:
         theirs = [frame for frame in report.stack if not frame.filename.startswith(_OUR_FRAMES)]
         report.stack = traceback.StackSummary.from_list(theirs or report.stack)
         text = "".join(report.format())
-    return shared(Problem(type(error), error.cause, error.remedy, text))
+    cause = error.need if isinstance(error, UnanswerableError) else error.cause
+    return shared(StoredError(type(error), cause, error.remedy, text))
 
 
 def _warned(caught: list[warnings.WarningMessage]) -> tuple[Warned, ...]:

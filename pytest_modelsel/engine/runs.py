@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 
+from pytest_modelsel.engine.placement import Placement
+from pytest_modelsel.engine.replication import Control, Replication, Task
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.placement import Placement
-from pytest_modelsel.studies.replication import Control, Replication, Task
 
 #: The memory, in bytes, for facts that are too large to keep for every replication.
 _ROOM = 32_000_000

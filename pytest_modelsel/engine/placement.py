@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel.engine.lookahead import CannotTravel, Crew, Lookahead, interrupts_workers
+from pytest_modelsel.engine.replication import Control, Replication, Task
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.shapes import Curve
-from pytest_modelsel.studies.lookahead import CannotTravel, Crew, Lookahead, interrupts_workers
-from pytest_modelsel.studies.replication import Control, Replication, Task
 
 # Under "auto", in seconds of replications: how much is timed before workers are considered, and is
 # then repeated by one; and how much must remain for each worker, which takes about 1 s to start.
@@ -95,7 +95,7 @@ class Placement:
         each = self._seconds / (self._count - 1)
         size = min(int(remaining * each / _WORTH_A_WORKER), remaining // 2)
         if size > 1 and not self._client:
-            from pytest_modelsel.studies.workers import affordable  # imports joblib
+            from pytest_modelsel.engine.workers import affordable  # imports joblib
 
             size = min(size, affordable())
         if size > 1 or self._client:
@@ -116,8 +116,8 @@ class Placement:
 @contextmanager
 def _crew(client: Any) -> Iterator[Crew]:
     # A study that stays in this process does not pay for these, nor for joblib.
-    from pytest_modelsel.studies.cluster import Cluster
-    from pytest_modelsel.studies.workers import Workers
+    from pytest_modelsel.engine.cluster import Cluster
+    from pytest_modelsel.engine.workers import Workers
 
     crew: Crew = Cluster(client) if client else Workers()
     interrupted = False

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import pytest_modelsel as ms
-from pytest_modelsel.studies import placement, workers
+from pytest_modelsel.engine import placement, workers
 
 
 @pytest.fixture(autouse=True)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.baselines.files import RESAVE, Baseline, digest
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.designs.schema import Floats
 from pytest_modelsel.errors import BaselineError
 from pytest_modelsel.measures.measure import Claim, Measure
 from pytest_modelsel.records import Drift
-from pytest_modelsel.studies.baseline_files import RESAVE, Baseline, digest
 from pytest_modelsel.studies.series import Series
 from pytest_modelsel.studies.study import Study
 from pytest_modelsel.studies.trial import difference

@@ -1,0 +1,1 @@
+"""Saved values of measures, and holding a study against them."""

@@ -1,0 +1,1 @@
+"""Running replications, in this process or on workers, and keeping their results."""
