@@ -1,6 +1,7 @@
 """What all the estimators share: the scikit-learn protocol around one fitted equation."""
 
 from collections.abc import Hashable
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +11,9 @@ from sklearn.exceptions import NotFittedError
 
 from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError, listing
-from pytest_modelsel.methods.families import Binomial, Cox, Poisson, mean_of
-from pytest_modelsel.methods.inputs import Sample, read_columns, read_sample
-from pytest_modelsel.methods.least_squares import LeastSquares
-from pytest_modelsel.methods.likelihood import Likelihood
-from pytest_modelsel.methods.scoring import Equation, Scorer
-
-
-def scorer_for(family: str, y: Floats, wald: bool = False) -> Scorer:
-    """The scorer of a family. In least squares the Wald test is the F test already."""
-    if family == "gaussian":
-        return LeastSquares(y)
-    if family == "cox":
-        return Likelihood(Cox(y), wald)
-    return Likelihood(Binomial(y) if family == "binomial" else Poisson(y), wald)
+from pytest_modelsel.methods.equations import Equation, EstimatedEquation
+from pytest_modelsel.methods.families import regression_for
+from pytest_modelsel.methods.inputs import Inputs, read_columns, read_inputs
 
 
 class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -32,7 +22,7 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     family: str = "gaussian"
     forced: Any
 
-    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+    def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
         """Run the method: the selected columns, and the equation in their terms."""
         raise NotImplementedError
 
@@ -42,11 +32,11 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Select among the columns of X, an array or a DataFrame, and fit the chosen model."""
-        sample = read_sample(X, y, self.family, self.forced)
-        self._support, self._equation = self._select(sample)
-        self._labels = sample.names if isinstance(X, pd.DataFrame) else None
-        self.selected_: list[Hashable] = sample.named(self._support)
-        self.n_features_in_ = len(sample.names)
+        inputs = read_inputs(X, y, regression_for(self.family).read, self.forced)
+        self._support, self._equation = self._select(inputs)
+        self._labels = inputs.names if isinstance(X, pd.DataFrame) else None
+        self.selected_: list[Hashable] = inputs.named(self._support)
+        self.n_features_in_ = len(inputs.names)
         self.__dict__.pop("feature_names_in_", None)
         if self._labels and all(isinstance(name, str) for name in self._labels):
             self.feature_names_in_ = np.array(self._labels, dtype=object)
@@ -73,7 +63,7 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """The mean of y; for a Cox model, the log hazard relative to the average training row."""
-        return mean_of(self.family, self.linear_predictor(X))
+        return regression_for(self.family).prediction(self.linear_predictor(X))
 
     def get_support(self, indices: bool = False) -> Mask | Indices:
         """The selected columns, as a mask or as positions."""
@@ -106,3 +96,66 @@ class LinearSelector(Selector):
         """The linear predictor where every column is 0."""
         self._require_fitted()
         return self._equation.intercept
+
+
+class UnpenalisedSelector(Selector):
+    """A selector whose final model is a maximum-likelihood fit, and so has Wald inference."""
+
+    _equation: EstimatedEquation
+
+    def _widths(self) -> list[int]:
+        """The number of terms of each selected variable."""
+        return [1] * len(self.selected_)
+
+    def _is_linear(self) -> list[bool]:
+        """Whether each selected variable is fitted as a straight line."""
+        return [True] * len(self.selected_)
+
+    @property
+    def pvalues_(self) -> dict[Hashable, float]:
+        """The p-value of each selected variable in the final model, by name.
+
+        It is the Wald test that all the variable's coefficients b are 0, from b' cov(b)^-1 b: an
+        F test in least squares, and else a chi-square test. For one coefficient it is the `p` of
+        `summary`. It takes the selected variables, powers and knots as if they had been chosen
+        in advance, so it tends to be too small.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> round(Stepwise().fit(X, y).pvalues_["sex"], 5)
+        0.00018
+        """
+        self._require_fitted()
+        return {name: self._equation.pvalue(terms) for name, terms in self._positions().items()}
+
+    @property
+    def intervals_(self) -> dict[Hashable, tuple[float, float]]:
+        """The 95% interval (low, high) of each selected variable's slope, by name.
+
+        It is ``coef`` plus or minus a quantile times ``se``, both from `summary`. The quantile is
+        Student's in least squares, and else the normal one. The interval ignores the selection.
+        A variable that was fitted as nonlinear has no single slope, and is left out.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> [round(end) for end in Stepwise().fit(X, y).intervals_["bmi"]]
+        [401, 659]
+        """
+        self._require_fitted()
+        variables = zip(self._positions().items(), self._is_linear(), strict=True)
+        return {
+            name: self._equation.interval(terms.start)
+            for (name, terms), linear in variables
+            if linear
+        }
+
+    def _positions(self) -> dict[Hashable, slice]:
+        """Where each selected variable's terms stand in the equation."""
+        ends = pairwise(accumulate(self._widths(), initial=0))
+        return {name: slice(*pair) for name, pair in zip(self.selected_, ends, strict=True)}

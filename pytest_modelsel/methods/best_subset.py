@@ -5,18 +5,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.base import LinearSelector
+from pytest_modelsel.methods.base import LinearSelector, UnpenalisedSelector
 from pytest_modelsel.methods.branch_and_bound import best_subsets
 from pytest_modelsel.methods.columns import full_rank
+from pytest_modelsel.methods.equations import Equation
+from pytest_modelsel.methods.fitter import cost_per_df
 from pytest_modelsel.methods.folds import pool_errors, splits
-from pytest_modelsel.methods.inputs import Sample, read_sample, require_choice, require_count
+from pytest_modelsel.methods.inputs import (
+    Inputs,
+    read_inputs,
+    read_numbers,
+    require_count,
+)
 from pytest_modelsel.methods.least_squares import LeastSquares
-from pytest_modelsel.methods.scoring import Equation, cost_per_df
 
 
-class BestSubset(LinearSelector):
+class BestSubset(LinearSelector, UnpenalisedSelector):
     """Find the best least-squares model of every size, and choose among them.
 
     Parameters
@@ -57,26 +64,26 @@ class BestSubset(LinearSelector):
         terms = [tuple(self._names[j] for j in np.flatnonzero(row)) for row in self._subsets]
         return pd.DataFrame({"size": self._subsets.sum(axis=1), "terms": terms, "rss": self._rss})
 
-    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
-        require_choice("criterion", self.criterion, ("bic", "aic", "cp", "adjr2", "cv"))
-        smallest = int(sample.forced.sum())
+    def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
+        one_of("criterion", self.criterion, ("bic", "aic", "cp", "adjr2", "cv"))
+        smallest = int(inputs.forced.sum())
         if self.size is not None:
-            require_count("size", self.size, smallest, len(sample.names))
-        scorer = LeastSquares(sample.y)
-        subsets, rss = best_subsets(scorer, full_rank(sample.columns, sample.names), sample.forced)
+            require_count("size", self.size, smallest, len(inputs.names))
+        fitter = LeastSquares(inputs.y)
+        subsets, rss = best_subsets(fitter, full_rank(inputs.columns, inputs.names), inputs.forced)
         if self.size is None:
-            kept = subsets[self._scores(sample, scorer, rss, subsets.sum(axis=1)).argmin()]
+            kept = subsets[self._scores(inputs, fitter, rss, subsets.sum(axis=1)).argmin()]
         else:
             kept = subsets[self.size - smallest]
-        self._names, self._subsets, self._rss = sample.names, subsets, rss * scorer.length**2
-        return kept, scorer.estimate(sample.columns[kept], sample.named(kept))
+        self._names, self._subsets, self._rss = inputs.names, subsets, rss * fitter.length**2
+        return kept, fitter.estimate(inputs.columns[kept], inputs.named(kept))
 
-    def _scores(self, sample: Sample, scorer: LeastSquares, rss: Floats, sizes: Floats) -> Floats:
+    def _scores(self, inputs: Inputs, fitter: LeastSquares, rss: Floats, sizes: Floats) -> Floats:
         """The criterion of each size, up to a rising transformation. The least is the best."""
-        n, rss = sample.n, np.maximum(rss, scorer.floor)
+        n, rss = inputs.n, np.maximum(rss, fitter.floor)
         if self.criterion == "cv":
-            perfect = scorer.floor * scorer.length**2 / n
-            return np.maximum(_errors_by_size(sample, self.cv)[1], perfect)
+            perfect = fitter.floor * fitter.length**2 / n
+            return np.maximum(_errors_by_size(inputs, self.cv)[1], perfect)
         if self.criterion == "adjr2":
             return rss / (n - 1 - sizes)
         if self.criterion == "cp":
@@ -111,27 +118,27 @@ def size_curve(X: Any, y: Any, cv: Any = 10, *, forced: Any = ()) -> pd.DataFram
     >>> curve["in_sample"].is_monotonic_decreasing, curve["out_of_sample"].is_monotonic_decreasing
     (True, False)
     """
-    sample = read_sample(X, y, "gaussian", forced)
-    full_rank(sample.columns, sample.names)
-    inside, outside, se = _errors_by_size(sample, cv)
-    sizes = np.arange(sample.forced.sum(), len(sample.names) + 1)
+    inputs = read_inputs(X, y, read_numbers, forced)
+    full_rank(inputs.columns, inputs.names)
+    inside, outside, se = _errors_by_size(inputs, cv)
+    sizes = np.arange(inputs.forced.sum(), len(inputs.names) + 1)
     return pd.DataFrame({"size": sizes, "in_sample": inside, "out_of_sample": outside, "se": se})
 
 
-def _errors_by_size(sample: Sample, cv: Any) -> tuple[Floats, Floats, Floats]:
+def _errors_by_size(inputs: Inputs, cv: Any) -> tuple[Floats, Floats, Floats]:
     inside, outside, trained, tested = [], [], [], []
-    for number, (train, test) in enumerate(splits(cv, sample)):
-        columns, scorer = sample.columns.take(train, axis=1), LeastSquares(sample.y[train])
+    for number, (train, test) in enumerate(splits(cv, inputs)):
+        columns, fitter = inputs.columns.take(train, axis=1), LeastSquares(inputs.y[train])
         try:
-            standardised = full_rank(columns, sample.names)
+            standardised = full_rank(columns, inputs.names)
         except InputError as error:
             cause = f"In the training rows of split {number}: {error.cause}"
             raise InputError(cause, error.remedy) from None
-        subsets, rss = best_subsets(scorer, standardised, sample.forced)
-        held_out = sample.columns[:, test]
-        predictions = [scorer.estimate(columns[kept], ())(held_out[kept]) for kept in subsets]
-        inside.append(rss * scorer.length**2 / len(train))
-        outside.append(((np.array(predictions) - sample.y[test]) ** 2).mean(axis=1))
+        subsets, rss = best_subsets(fitter, standardised, inputs.forced)
+        held_out = inputs.columns[:, test]
+        predictions = [fitter.estimate(columns[kept], ())(held_out[kept]) for kept in subsets]
+        inside.append(rss * fitter.length**2 / len(train))
+        outside.append(((np.array(predictions) - inputs.y[test]) ** 2).mean(axis=1))
         trained.append(len(train))
         tested.append(len(test))
     return pool_errors(inside, trained)[0], *pool_errors(outside, tested)

@@ -123,7 +123,7 @@ class Search:
         return self.ceilings[undecided]
 
 
-def best_subsets(scorer: LeastSquares, columns: Floats, forced: Mask) -> tuple[Mask, Floats]:
+def best_subsets(fitter: LeastSquares, columns: Floats, forced: Mask) -> tuple[Mask, Floats]:
     """The best subset of standardised columns for each size, rising, and its share of y's squares.
 
     Every subset holds the forced columns.
@@ -134,7 +134,7 @@ def best_subsets(scorer: LeastSquares, columns: Floats, forced: Mask) -> tuple[M
             f"A search of the subsets of {len(free)} columns would take too long.",
             f"Leave at most {MOST_COLUMNS} columns unforced, or use Stepwise or Lasso.",
         )
-    inverse, slopes, rss = scorer.regress(columns)
+    inverse, slopes, rss = fitter.regress(columns)
     swept = np.empty((len(free) + 1, len(free) + 1))
     swept[:-1, :-1] = inverse[free][:, free]
     swept[-1, :-1] = swept[:-1, -1] = slopes[free]
@@ -142,7 +142,7 @@ def best_subsets(scorer: LeastSquares, columns: Floats, forced: Mask) -> tuple[M
     order, best = _eliminate(swept)
     positions = np.append(order, len(free))
     none = np.zeros(1, dtype=np.int64)
-    Search(Nodes(swept[positions][:, positions, None], none, none), best, scorer.floor).run()
+    Search(Nodes(swept[positions][:, positions, None], none, none), best, fitter.floor).run()
     subsets = np.ones((len(free) + 1, len(forced)), dtype=bool)
     subsets[:, free[order[::-1]]] = best.dropped[::-1, None] >> np.arange(len(free)) & 1 == 0
     return subsets, best.rss[::-1]

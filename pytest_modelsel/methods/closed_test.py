@@ -8,19 +8,22 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import special
 
+from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.base import Selector, scorer_for
+from pytest_modelsel.methods.base import UnpenalisedSelector
 from pytest_modelsel.methods.columns import full_rank, standardise
 from pytest_modelsel.methods.convergence import ConvergenceWarning
-from pytest_modelsel.methods.inputs import Sample, require_choice, require_level
-from pytest_modelsel.methods.scoring import Equation, Scorer, chi_square_pvalue, cost_per_df
+from pytest_modelsel.methods.equations import Equation
+from pytest_modelsel.methods.families import regression_for
+from pytest_modelsel.methods.fitter import Fitter, chi_square_pvalue, cost_per_df
+from pytest_modelsel.methods.inputs import Inputs, require_choice, require_level
 
 CYCLES = 5
 OUT, LINEAR = -1, 0
 
 
-class Curve(Protocol):
+class Basis(Protocol):
     """A function of one variable, linear in its coefficients."""
 
     def columns(self, x: Floats) -> Floats:
@@ -31,7 +34,7 @@ class Curve(Protocol):
 
 
 @dataclass(frozen=True)
-class Line:
+class Straight:
     """The variable as it is."""
 
     name: Hashable
@@ -43,7 +46,7 @@ class Line:
         return [self.name]
 
 
-class Form(NamedTuple):
+class Complexity(NamedTuple):
     """The candidates `start` to `stop`, which all cost `df` degrees of freedom."""
 
     df: int
@@ -57,13 +60,13 @@ class Candidates:
 
     pool: Floats
     sets: Indices  # each candidate's columns in the pool; the last is repeated to fill the row
-    forms: Sequence[Form]
-    curve: Callable[[int], Curve]
+    complexities: Sequence[Complexity]
+    basis: Callable[[int], Basis]
 
     @classmethod
     def line(cls, name: Hashable, standardised: Floats) -> "Candidates":
         only = np.zeros((1, 1), dtype=np.intp)
-        return cls(standardised[None], only, [Form(1, 0, 1)], lambda _: Line(name))
+        return cls(standardised[None], only, [Complexity(1, 0, 1)], lambda _: Straight(name))
 
     def columns(self, choice: int) -> Floats:
         return self.pool[[] if choice == OUT else list(dict.fromkeys(self.sets[choice].tolist()))]
@@ -95,7 +98,7 @@ class Option(NamedTuple):
     gain: float
 
 
-class CurveSelector(Selector):
+class CurveSelector(UnpenalisedSelector):
     """Selects variables and their functions. Subclasses write `_candidates`."""
 
     select: float
@@ -111,42 +114,48 @@ class CurveSelector(Selector):
     def _check_options(self) -> None:
         require_level("select", self.select)
         require_level("alpha", self.alpha)
-        require_choice("criterion", self.criterion, ("pvalue", "aic", "bic"))
+        one_of("criterion", self.criterion, ("pvalue", "aic", "bic"))
         require_choice("ftest", self.ftest, (False, True))
-        if self.ftest and self.family != "gaussian":
+        if self.ftest and not regression_for(self.family).has_f_test:
             raise InputError(
                 f"There is no F test for family={self.family!r}.", "Leave ftest=False."
             )
 
     def _terms(self, selected: Floats) -> Floats:
-        return _expand(self._curves, selected)
+        return _expand(self._bases, selected)
 
-    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+    def _widths(self) -> list[int]:
+        return [len(basis.terms()) for basis in self._bases]
+
+    def _is_linear(self) -> list[bool]:
+        return [isinstance(basis, Straight) for basis in self._bases]
+
+    def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
         self._check_options()
-        lines = full_rank(sample.columns, sample.names)
-        scorer = scorer_for(self.family, sample.y)
+        lines = full_rank(inputs.columns, inputs.names)
+        fitter = regression_for(self.family).fitter(inputs.y)
         menus = []
-        for name, x, line in zip(sample.names, sample.columns, lines, strict=True):
+        for name, x, line in zip(inputs.names, inputs.columns, lines, strict=True):
             ordered = np.sort(x)
             distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]]])
             if len(distinct) <= 3:
                 menus.append(Candidates.line(name, line))
             else:
                 menus.append(self._candidates(name, x, distinct, len(distinct) <= 5).conditioned())
-        order = np.argsort(special.chdtrc(1, np.maximum(scorer.losses(lines), 0)), kind="stable")
-        choices, converged = self._cycle(scorer, menus, order.tolist(), sample.forced)
+        order = np.argsort(special.chdtrc(1, np.maximum(fitter.losses(lines), 0)), kind="stable")
+        choices, converged = self._cycle(fitter, menus, order.tolist(), inputs.forced)
         kept = np.array(choices) != OUT
-        curves = [
-            Line(sample.names[j]) if choices[j] == LINEAR else menus[j].curve(choices[j])
+        bases = [
+            Straight(inputs.names[j]) if choices[j] == LINEAR else menus[j].basis(choices[j])
             for j in np.flatnonzero(kept)
         ]
-        terms = [term for curve in curves for term in curve.terms()]
-        equation = scorer.estimate(_expand(curves, sample.columns[kept]), terms)
-        self._curves, self.converged_ = curves, converged
+        terms = [term for basis in bases for term in basis.terms()]
+        equation = fitter.estimate(_expand(bases, inputs.columns[kept]), terms)
+        self._bases, self.converged_ = bases, converged
         return kept, equation
 
     def _cycle(
-        self, scorer: Scorer, menus: list[Candidates], order: list[int], forced: Mask
+        self, fitter: Fitter, menus: list[Candidates], order: list[int], forced: Mask
     ) -> tuple[list[int], bool]:
         """Visit the variables in turn until none changes; whether that happened."""
         choices = [LINEAR] * len(menus)
@@ -158,7 +167,7 @@ class CurveSelector(Selector):
             if settled == len(menus):
                 return choices, True
             others = np.concatenate([*columns[:j], columns[j][:0], *columns[j + 1 :]])
-            choice = self._visit(scorer, menus[j], others, bool(forced[j]))
+            choice = self._visit(fitter, menus[j], others, bool(forced[j]))
             settled += 1
             if choice != choices[j]:
                 choices[j], columns[j], settled = choice, menus[j].columns(choice), 1
@@ -170,23 +179,23 @@ class CurveSelector(Selector):
         )
         return choices, False
 
-    def _visit(self, scorer: Scorer, menu: Candidates, others: Floats, forced: bool) -> int:
+    def _visit(self, fitter: Fitter, menu: Candidates, others: Floats, forced: bool) -> int:
         """Choose one variable's function, with the others' functions held as they are."""
         spare = others.shape[1] - 1 - len(others)
-        gains = scorer.gains(others, menu.pool, menu.sets if len(menu.sets) > 1 else None)
+        gains = fitter.gains(others, menu.pool, menu.sets if len(menu.sets) > 1 else None)
         options = [] if forced else [Option(OUT, 0, 0.0)]
-        for df, start, stop in menu.forms:
+        for df, start, stop in menu.complexities:
             if df < spare:
                 best = start + int(gains[start:stop].argmax())
                 options.append(Option(best, df, float(gains[best])))
         if self.criterion != "pvalue":
-            cost = cost_per_df(self.criterion, scorer.observations)
+            cost = cost_per_df(self.criterion, fitter.observations)
             return max(options, key=lambda option: option.gain - cost * option.df).choice
         top = options.pop()
         for simpler in options:
             change, df = top.gain - simpler.gain, top.df - simpler.df
             if self.ftest:
-                p = scorer.pvalue(change, df, spare - top.df)
+                p = fitter.pvalue(change, df, spare - top.df)
             else:
                 p = chi_square_pvalue(change, df)
             level = self.select if simpler.choice == OUT else self.alpha
@@ -196,6 +205,6 @@ class CurveSelector(Selector):
         return top.choice
 
 
-def _expand(curves: Sequence[Curve], selected: Floats) -> Floats:
-    parts = (curve.columns(x) for curve, x in zip(curves, selected, strict=True))
+def _expand(bases: Sequence[Basis], selected: Floats) -> Floats:
+    parts = (basis.columns(x) for basis, x in zip(bases, selected, strict=True))
     return np.concatenate([selected[:0], *parts])

@@ -8,22 +8,22 @@ import numpy as np
 
 from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.inputs import Sample, require_count
+from pytest_modelsel.methods.inputs import Inputs, require_count
 
 
-def splits(cv: Any, sample: Sample) -> Iterator[tuple[Indices, Indices]]:
+def splits(cv: Any, inputs: Inputs) -> Iterator[tuple[Indices, Indices]]:
     """The training and test rows. With a number of folds k, row i is in fold i mod k."""
-    rows = np.arange(sample.n)
+    rows = np.arange(inputs.n)
     remedy = "Give a number of folds, a scikit-learn splitter or a list of (train, test) rows."
     pairs: Any
     if isinstance(cv, Integral):
-        require_count("cv", cv, 2, sample.n)
+        require_count("cv", cv, 2, inputs.n)
         folds = rows % int(cv)
         pairs = ((folds != fold, folds == fold) for fold in range(int(cv)))
     elif isinstance(cv, list | tuple) and cv:
         pairs = cv
     elif hasattr(cv, "get_n_splits"):
-        pairs = cv.split(sample.columns.T, sample.y)
+        pairs = cv.split(inputs.columns.T, inputs.y)
     else:
         raise InputError(f"cv={cv!r} does not describe splits.", remedy)
     for train, test in pairs:

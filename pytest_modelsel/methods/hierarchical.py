@@ -8,14 +8,14 @@ import pandas as pd
 
 from pytest_modelsel.arrays import Mask
 from pytest_modelsel.errors import InputError, listing
-from pytest_modelsel.methods.base import LinearSelector
+from pytest_modelsel.methods.base import LinearSelector, UnpenalisedSelector
 from pytest_modelsel.methods.columns import full_rank
-from pytest_modelsel.methods.inputs import Sample, read_terms, require_level
+from pytest_modelsel.methods.equations import Equation
+from pytest_modelsel.methods.inputs import Inputs, read_terms, require_level
 from pytest_modelsel.methods.least_squares import LeastSquares
-from pytest_modelsel.methods.scoring import Equation
 
 
-class Hierarchical(LinearSelector):
+class Hierarchical(LinearSelector, UnpenalisedSelector):
     """Enter blocks of columns in order, and keep those that raise R^2 significantly.
 
     Each block has a partial F test against the model of all the earlier blocks, kept or not.
@@ -59,32 +59,32 @@ class Hierarchical(LinearSelector):
         columns = ["terms", "F", "df1", "df2", "p", "r2", "r2_change", "kept"]
         return pd.DataFrame(list(self._tests.values()), index=list(self._tests), columns=columns)
 
-    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+    def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
         require_level("alpha", self.alpha)
-        blocks = self._read_blocks(sample)
-        used = np.logical_or.reduce([sample.forced, *blocks.values()])
-        columns = full_rank(sample.columns[used], sample.named(used))
-        scorer = LeastSquares(sample.y)
+        blocks = self._read_blocks(inputs)
+        used = np.logical_or.reduce([inputs.forced, *blocks.values()])
+        columns = full_rank(inputs.columns[used], inputs.named(used))
+        fitter = LeastSquares(inputs.y)
 
         def unexplained(model: Mask) -> float:
-            return max(scorer.regress(columns[model[used]])[2], scorer.floor)
+            return max(fitter.regress(columns[model[used]])[2], fitter.floor)
 
-        entered, kept = sample.forced.copy(), sample.forced.copy()
+        entered, kept = inputs.forced.copy(), inputs.forced.copy()
         before = unexplained(entered)
         self._tests = {}
         for label, block in blocks.items():
             entered |= block
             after = min(unexplained(entered), before)
-            test = (sample.n * np.log(before / after), block.sum(), sample.n - 1 - entered.sum())
-            f, p = scorer.f_statistic(*test), scorer.pvalue(*test)
-            r2 = 1 - after if scorer.length else 0.0
-            terms, keep = tuple(sample.named(block)), p < self.alpha
+            test = (inputs.n * np.log(before / after), block.sum(), inputs.n - 1 - entered.sum())
+            f, p = fitter.f_statistic(*test), fitter.pvalue(*test)
+            r2 = 1 - after if fitter.length else 0.0
+            terms, keep = tuple(inputs.named(block)), p < self.alpha
             self._tests[label] = (terms, f, *test[1:], p, r2, before - after, keep)
             kept |= block & keep
             before = after
-        return kept, scorer.estimate(sample.columns[kept], sample.named(kept))
+        return kept, fitter.estimate(inputs.columns[kept], inputs.named(kept))
 
-    def _read_blocks(self, sample: Sample) -> dict[Any, Mask]:
+    def _read_blocks(self, inputs: Inputs) -> dict[Any, Mask]:
         """The blocks by label, without their forced columns."""
         if isinstance(self.blocks, str) or not isinstance(self.blocks, Iterable):
             raise InputError(
@@ -92,17 +92,17 @@ class Hierarchical(LinearSelector):
                 "Write it as [['age', 'sex'], ['dose']].",
             )
         given = self.blocks if isinstance(self.blocks, Mapping) else dict(enumerate(self.blocks))
-        blocks, seen = {}, np.zeros_like(sample.forced)
+        blocks, seen = {}, np.zeros_like(inputs.forced)
         for label, terms in given.items():
-            block = read_terms("blocks", terms, sample.names)
+            block = read_terms("blocks", terms, inputs.names)
             if not block.any():
                 raise InputError(f"Block {label!r} is empty.", "Remove it.")
-            if repeated := sample.named(block & seen):
+            if repeated := inputs.named(block & seen):
                 raise InputError(
                     f"Column {listing(repeated)} is in two blocks.", "List each column once."
                 )
             seen |= block
-            if (free := block & ~sample.forced).any():
+            if (free := block & ~inputs.forced).any():
                 blocks[label] = free
         if not seen.any():
             raise InputError("blocks is empty.", "Give at least one block of columns.")

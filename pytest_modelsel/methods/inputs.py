@@ -1,6 +1,6 @@
 """Reading X, y and the options as users give them."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -12,13 +12,12 @@ from sklearn.utils import check_array, column_or_1d
 from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError, choose_from, listing
 
-FAMILIES = ("gaussian", "binomial", "poisson", "cox")
 # Sums of squares of anything larger come close to overflowing.
 LARGEST = 1e100
 
 
 @dataclass(frozen=True)
-class Sample:
+class Inputs:
     """Checked training data. For the Cox family `y` has two rows: times and events."""
 
     columns: Floats
@@ -35,21 +34,20 @@ class Sample:
         return [name for name, keep in zip(self.names, chosen.tolist(), strict=True) if keep]
 
 
-def read_sample(X: Any, y: Any, family: str, forced: Any) -> Sample:
+def read_inputs(X: Any, y: Any, read_y: Callable[[Any], Floats], forced: Any) -> Inputs:
     """Check the arguments of `fit`. Rows of X and y are matched by position."""
-    require_choice("family", family, FAMILIES)
     columns, names = read_columns(X)
     n = columns.shape[1]
     if n < 2:
         raise InputError(f"X has {n} sample(s).", "A model needs more rows than that.")
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.", "Pass y.")
-    response = _read_survival(y) if family == "cox" else _read_response(y, family)
+    response = read_y(y)
     if response.shape[-1] != n:
         raise InputError(
             f"X has {n} rows, but y has {response.shape[-1]}.", "Pass one y for each row of X."
         )
-    return Sample(columns, names, response, read_terms("forced", forced, names))
+    return Inputs(columns, names, response, read_terms("forced", forced, names))
 
 
 def read_columns(X: Any, what: str = "X") -> tuple[Floats, list[Hashable]]:
@@ -75,6 +73,59 @@ def read_columns(X: Any, what: str = "X") -> tuple[Floats, list[Hashable]]:
         bad = listing(name for name, x in zip(names, columns, strict=True) if not _usable(x))
         raise _unusable(f"Column {bad} of {what}")
     return columns, names
+
+
+def read_numbers(y: Any) -> Floats:
+    """A response of finite numbers."""
+    if not isinstance(y, pd.Series):
+        y = pd.Series(column_or_1d(y, warn=True))
+    values = _numbers(y, "y")
+    if not _usable(values):
+        raise _unusable("y")
+    return values
+
+
+def read_binary(y: Any) -> Floats:
+    """A response of zeros and ones."""
+    values = read_numbers(y)
+    if set(np.unique(values)) != {0, 1}:
+        raise InputError(
+            f"family='binomial' needs both 0 and 1 in y, but y holds {listing(np.unique(values))}.",
+            "Code the two outcomes as 0 and 1.",
+        )
+    return values
+
+
+def read_counts(y: Any) -> Floats:
+    """A response that is never negative."""
+    values = read_numbers(y)
+    if (values < 0).any() or not values.any():
+        raise InputError(
+            "family='poisson' needs counts, but y is negative somewhere or zero everywhere.",
+            "Check y, or choose another family.",
+        )
+    return values
+
+
+def read_survival(y: Any) -> Floats:
+    """A response of two rows: times and events."""
+    remedy = "Pass a DataFrame with the columns time and event, or an array of those two columns."
+    if isinstance(y, pd.DataFrame):
+        if not {"time", "event"} <= set(y.columns):
+            raise InputError(f"family='cox' got a y with columns {listing(y.columns)}.", remedy)
+        y = y[["time", "event"]]
+    if np.shape(y)[1:] != (2,):
+        raise InputError(f"family='cox' got a y of shape {np.shape(y)}.", remedy)
+    survival, _ = read_columns(pd.DataFrame(y, columns=["time", "event"]), "y")
+    time, event = survival
+    if not np.isin(event, (0, 1)).all() or not event.any():
+        raise InputError(
+            f"The events in y are {listing(np.unique(event))}.",
+            "Code an event as 1 and censoring as 0; at least one event is needed.",
+        )
+    if (time < 0).any():
+        raise InputError("A time in y is negative.", "Measure time from the start of follow-up.")
+    return survival
 
 
 def read_terms(option: str, terms: Any, names: Sequence[Hashable]) -> Mask:
@@ -144,42 +195,3 @@ def _numbers(values: "pd.Series[Any]", what: str) -> Floats:
         "Convert it to numbers; code categories as dummies in a Pipeline, with "
         'OneHotEncoder(drop="first").',
     )
-
-
-def _read_response(y: Any, family: str) -> Floats:
-    if not isinstance(y, pd.Series):
-        y = pd.Series(column_or_1d(y, warn=True))
-    values = _numbers(y, "y")
-    if not _usable(values):
-        raise _unusable("y")
-    if family == "binomial" and set(np.unique(values)) != {0, 1}:
-        raise InputError(
-            f"family='binomial' needs both 0 and 1 in y, but y holds {listing(np.unique(values))}.",
-            "Code the two outcomes as 0 and 1.",
-        )
-    if family == "poisson" and ((values < 0).any() or not values.any()):
-        raise InputError(
-            "family='poisson' needs counts, but y is negative somewhere or zero everywhere.",
-            "Check y, or choose another family.",
-        )
-    return values
-
-
-def _read_survival(y: Any) -> Floats:
-    remedy = "Pass a DataFrame with the columns time and event, or an array of those two columns."
-    if isinstance(y, pd.DataFrame):
-        if not {"time", "event"} <= set(y.columns):
-            raise InputError(f"family='cox' got a y with columns {listing(y.columns)}.", remedy)
-        y = y[["time", "event"]]
-    if np.shape(y)[1:] != (2,):
-        raise InputError(f"family='cox' got a y of shape {np.shape(y)}.", remedy)
-    survival, _ = read_columns(pd.DataFrame(y, columns=["time", "event"]), "y")
-    time, event = survival
-    if not np.isin(event, (0, 1)).all() or not event.any():
-        raise InputError(
-            f"The events in y are {listing(np.unique(event))}.",
-            "Code an event as 1 and censoring as 0; at least one event is needed.",
-        )
-    if (time < 0).any():
-        raise InputError("A time in y is negative.", "Measure time from the start of follow-up.")
-    return survival

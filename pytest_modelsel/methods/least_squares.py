@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.columns import COLLINEAR, ROUNDING, standardise
-from pytest_modelsel.methods.scoring import EstimatedEquation
+from pytest_modelsel.methods.equations import EstimatedEquation
 
 # Shares of a sum of squares below which rounding decides: for residuals computed one by one, and
 # for a sum found by subtraction.
@@ -19,9 +19,10 @@ CANCELLED = 1e-11
 
 
 class LeastSquares:
-    """A `Scorer`. Sums of squares are shares of y's, and never below `floor`.
+    """A `Fitter`. Sums of squares are shares of y's, and never below `floor`.
 
-    So all perfect fits tie, and the smallest of them wins under any criterion.
+    So all perfect fits tie, and the smallest of them wins under any criterion. The F test of a
+    change in deviance is the Wald test already, so `wald` changes nothing.
     """
 
     def __init__(self, y: Floats) -> None:
@@ -39,12 +40,14 @@ class LeastSquares:
         residuals = self.y - slopes @ base
         return inverse, slopes, float(residuals @ residuals)
 
-    def losses(self, base: Floats) -> Floats:
+    def losses(self, base: Floats, wald: bool = False) -> Floats:
         inverse, slopes, rss = self.regress(base)
         without = np.maximum(rss + slopes * slopes / inverse.diagonal(), self.floor)
         return np.asarray(self.observations * np.log(without / max(rss, self.floor)))
 
-    def gains(self, base: Floats, pool: Floats, sets: Indices | None = None) -> Floats:
+    def gains(
+        self, base: Floats, pool: Floats, sets: Indices | None = None, wald: bool = False
+    ) -> Floats:
         residuals = np.concatenate([pool, self.y[None]])
         residuals -= (residuals @ base.T @ _inverse_gram(base)) @ base
         cross = residuals @ residuals[-1]
@@ -70,7 +73,7 @@ class LeastSquares:
         # QR, since the two columns of a fractional polynomial can be too alike for a Gram matrix.
         factor = lapack.dgeqrf(np.concatenate([standardised, self.y[None]]).T)[0]
         inverse = np.linalg.inv(np.triu(factor[:m, :m])) * (self.length / lengths)[:, None]
-        sigma = abs(factor[m, m]) / math.sqrt(n - 1 - m)
+        sigma = math.sqrt(max(factor[m, m] ** 2, self.floor) / (n - 1 - m))
         root = np.zeros((m + 1, m + 1))
         root[0, 0] = self.length / math.sqrt(n)
         root[1:, 1:] = inverse

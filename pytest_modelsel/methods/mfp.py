@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.closed_test import Candidates, CurveSelector, Form
-from pytest_modelsel.methods.inputs import require_choice
+from pytest_modelsel.methods.closed_test import Candidates, Complexity, CurveSelector
 
 POWERS = (-2, -1, -0.5, 0, 0.5, 1, 2, 3)
 CANDIDATES: list[tuple[float, ...]] = [
@@ -18,7 +18,7 @@ CANDIDATES: list[tuple[float, ...]] = [
     *((p,) for p in POWERS if p != 1),
     *combinations_with_replacement(POWERS, 2),
 ]
-FORMS = (Form(1, 0, 1), Form(2, 1, 8), Form(4, 8, 44))
+COMPLEXITIES = (Complexity(1, 0, 1), Complexity(2, 1, 8), Complexity(4, 8, 44))
 # Rows of the pool: the eight powers, then each of them times the logarithm.
 SETS = np.array(
     [
@@ -132,13 +132,13 @@ class MFP(CurveSelector):
         """The powers of each selected variable: (1,) is linear, and 0 is the logarithm."""
         self._require_fitted()
         return {
-            name: curve.powers if isinstance(curve, FractionalPolynomial) else (1,)
-            for name, curve in zip(self.selected_, self._curves, strict=True)
+            name: basis.powers if isinstance(basis, FractionalPolynomial) else (1,)
+            for name, basis in zip(self.selected_, self._bases, strict=True)
         }
 
     def _check_options(self) -> None:
         super()._check_options()
-        require_choice("extrapolation", self.extrapolation, ("constant", "continue"))
+        one_of("extrapolation", self.extrapolation, ("constant", "continue"))
 
     def _candidates(self, name: Hashable, x: Floats, distinct: Floats, few: bool) -> Candidates:
         low, high = float(distinct[0]), float(distinct[-1])
@@ -150,10 +150,10 @@ class MFP(CurveSelector):
                 "Subtract a constant from it, or rescale it.",
             )
         line = FractionalPolynomial(name, (1,), low, high, start, self.extrapolation == "constant")
-        forms = FORMS[:2] if few else FORMS
+        complexities = COMPLEXITIES[:2] if few else COMPLEXITIES
         return Candidates(
             _pool(line.shifted(x)),
-            SETS[: forms[-1].stop],
-            forms,
+            SETS[: complexities[-1].stop],
+            complexities,
             lambda choice: replace(line, powers=CANDIDATES[choice]),
         )

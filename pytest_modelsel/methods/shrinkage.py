@@ -8,20 +8,21 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
+from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import LinearSelector
 from pytest_modelsel.methods.columns import COLLINEAR, full_rank, standardise
+from pytest_modelsel.methods.equations import Equation
 from pytest_modelsel.methods.folds import pool_errors, splits
-from pytest_modelsel.methods.inputs import Sample, require_choice
+from pytest_modelsel.methods.inputs import Inputs
 from pytest_modelsel.methods.least_squares import LeastSquares
-from pytest_modelsel.methods.scoring import Equation
 
 GRID = 100
 NEGLIGIBLE = 1e-12  # as a standardised coefficient
 
 
-class Problem(NamedTuple):
+class PenalisedRegression(NamedTuple):
     """A penalised regression on standardised columns, with the forced ones regressed out."""
 
     columns: Floats  # the penalised columns
@@ -34,7 +35,7 @@ class Problem(NamedTuple):
     sd: float  # of y
 
     @classmethod
-    def of(cls, columns: Floats, y: Floats, forced: Mask) -> "Problem":
+    def of(cls, columns: Floats, y: Floats, forced: Mask) -> "PenalisedRegression":
         standardised, means, lengths = standardise(columns)
         response = LeastSquares(y)
         rest = np.concatenate([standardised[~forced], response.y[None]])
@@ -65,11 +66,11 @@ class Shrinkage(LinearSelector):
         self.rule = rule
         self.forced = forced
 
-    def _grid(self, problem: Problem) -> Floats:
+    def _grid(self, regression: PenalisedRegression) -> Floats:
         """The default penalties, falling."""
         raise NotImplementedError
 
-    def _solve(self, problem: Problem, penalties: Floats) -> Floats:
+    def _solve(self, regression: PenalisedRegression, penalties: Floats) -> Floats:
         """The coefficients of the penalised columns, a row for each of the falling penalties."""
         raise NotImplementedError
 
@@ -89,31 +90,31 @@ class Shrinkage(LinearSelector):
         error, se = self._errors
         return pd.DataFrame({"error": error, "se": se}, index=self.path_.index)
 
-    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
-        require_choice("rule", self.rule, ("min", "1se"))
-        full_rank(sample.columns[sample.forced], sample.named(sample.forced))
-        problem = Problem.of(sample.columns, sample.y, sample.forced)
-        penalties = self._penalties_for(problem)
+    def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
+        one_of("rule", self.rule, ("min", "1se"))
+        full_rank(inputs.columns[inputs.forced], inputs.named(inputs.forced))
+        regression = PenalisedRegression.of(inputs.columns, inputs.y, inputs.forced)
+        penalties = self._penalties_for(regression)
         if self.penalty is None or np.ndim(self.penalty):
-            errors = self._cross_validate(sample, penalties)
+            errors = self._cross_validate(inputs, penalties)
             chosen = self._choose(*errors)
         else:
             errors, chosen = None, int(np.flatnonzero(penalties == float(self.penalty))[0])
         if penalties[-1] == 0:
-            full_rank(sample.columns, sample.names)
-        path = self._slopes(problem, penalties)
-        self._names, self._penalties, self._path = sample.names, penalties, path
+            full_rank(inputs.columns, inputs.names)
+        path = self._slopes(regression, penalties)
+        self._names, self._penalties, self._path = inputs.names, penalties, path
         self._errors = errors
         self.penalty_ = float(penalties[chosen])
-        kept = (path[chosen] != 0) | sample.forced
+        kept = (path[chosen] != 0) | inputs.forced
         equation = Equation(
-            sample.named(kept), path[chosen, kept], problem.means[kept], problem.level
+            inputs.named(kept), path[chosen, kept], regression.means[kept], regression.level
         )
         return kept, equation
 
-    def _penalties_for(self, problem: Problem) -> Floats:
+    def _penalties_for(self, regression: PenalisedRegression) -> Floats:
         if self.penalty is None:
-            return self._grid(problem)
+            return self._grid(regression)
         given = np.ravel(self.penalty)
         numeric = given.size and given.dtype.kind in "iuf"
         if not (numeric and np.isfinite(given).all() and given.min() >= 0):
@@ -122,25 +123,29 @@ class Shrinkage(LinearSelector):
                 "Give a number of at least 0, several to cross-validate, or None.",
             )
         if not np.ndim(self.penalty):
-            given = np.append(given, self._grid(problem))
+            given = np.append(given, self._grid(regression))
         return np.unique(given.astype(np.float64))[::-1]
 
-    def _slopes(self, problem: Problem, penalties: Floats) -> Floats:
-        penalised = np.zeros((len(penalties), len(problem.columns)))
-        varying = problem.columns.any(axis=1)
-        if varying.any() and problem.y.any():
+    def _slopes(self, regression: PenalisedRegression, penalties: Floats) -> Floats:
+        penalised = np.zeros((len(penalties), len(regression.columns)))
+        varying = regression.columns.any(axis=1)
+        if varying.any() and regression.y.any():
             # The input is checked already, and checking it again costs as much as solving.
             with config_context(assume_finite=True, skip_parameter_validation=True):
-                reduced = problem._replace(columns=problem.columns[varying])
+                reduced = regression._replace(columns=regression.columns[varying])
                 penalised[:, varying] = self._solve(reduced, penalties)
-        return problem.slopes(penalised)
+        return regression.slopes(penalised)
 
-    def _cross_validate(self, sample: Sample, penalties: Floats) -> tuple[Floats, Floats]:
+    def _cross_validate(self, inputs: Inputs, penalties: Floats) -> tuple[Floats, Floats]:
         errors, sizes = [], []
-        for train, test in splits(self.cv, sample):
-            problem = Problem.of(sample.columns.take(train, axis=1), sample.y[train], sample.forced)
-            centred = sample.columns[:, test] - problem.means[:, None]
-            misses = self._slopes(problem, penalties) @ centred - (sample.y[test] - problem.level)
+        for train, test in splits(self.cv, inputs):
+            regression = PenalisedRegression.of(
+                inputs.columns.take(train, axis=1), inputs.y[train], inputs.forced
+            )
+            centred = inputs.columns[:, test] - regression.means[:, None]
+            misses = self._slopes(regression, penalties) @ centred - (
+                inputs.y[test] - regression.level
+            )
             errors.append(np.einsum("ij,ij->i", misses, misses) / len(test))
             sizes.append(len(test))
         return pool_errors(errors, sizes)
@@ -183,16 +188,16 @@ class Lasso(Shrinkage):
     ['bmi', 'bp', 's3', 's5']
     """
 
-    def _grid(self, problem: Problem) -> Floats:
+    def _grid(self, regression: PenalisedRegression) -> Floats:
         # With nothing to explain every penalty gives the same fit, so any scale will do.
-        largest = problem.sd * np.abs(problem.columns @ problem.y).max(initial=0) or 1.0
-        wide = len(problem.forced) > len(problem.y)
+        largest = regression.sd * np.abs(regression.columns @ regression.y).max(initial=0) or 1.0
+        wide = len(regression.forced) > len(regression.y)
         return np.asarray(largest * np.logspace(0, -2 if wide else -4, GRID))
 
-    def _solve(self, problem: Problem, penalties: Floats) -> Floats:
+    def _solve(self, regression: PenalisedRegression, penalties: Floats) -> Floats:
         from sklearn.linear_model import lasso_path
 
-        columns, y, limits = problem.columns, problem.y, penalties / problem.sd
+        columns, y, limits = regression.columns, regression.y, penalties / regression.sd
         path = _least_angle(columns, y, limits)
         # Where a column enters or leaves, rounding must not select it.
         path[np.abs(path) < NEGLIGIBLE] = 0
@@ -223,14 +228,14 @@ class Ridge(Shrinkage):
     0.45
     """
 
-    def _grid(self, problem: Problem) -> Floats:
+    def _grid(self, regression: PenalisedRegression) -> Floats:
         return np.logspace(3, -4, GRID)
 
-    def _solve(self, problem: Problem, penalties: Floats) -> Floats:
+    def _solve(self, regression: PenalisedRegression, penalties: Floats) -> Floats:
         from sklearn.linear_model import ridge_regression
 
-        responses = np.tile(problem.y[:, None], len(penalties))
-        path = ridge_regression(problem.columns.T, responses, penalties, solver="svd")
+        responses = np.tile(regression.y[:, None], len(penalties))
+        path = ridge_regression(regression.columns.T, responses, penalties, solver="svd")
         return np.reshape(path, (len(penalties), -1))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.methods.closed_test import Candidates, CurveSelector, Form
+from pytest_modelsel.methods.closed_test import Candidates, Complexity, CurveSelector
 from pytest_modelsel.methods.inputs import require_count
 
 MOST_DF = 20
@@ -93,13 +93,13 @@ class Splines(CurveSelector):
     def df_(self) -> dict[Hashable, int]:
         """The degrees of freedom of each selected variable: 1 is linear."""
         self._require_fitted()
-        return dict(zip(self.selected_, (len(c.terms()) for c in self._curves), strict=True))
+        return dict(zip(self.selected_, self._widths(), strict=True))
 
     @property
     def knots_(self) -> dict[Hashable, tuple[float, ...]]:
         """The knots of each nonlinear variable, the outer two included."""
         self._require_fitted()
-        return {c.name: c.knots for c in self._curves if isinstance(c, NaturalSpline)}
+        return {c.name: c.knots for c in self._bases if isinstance(c, NaturalSpline)}
 
     def _check_options(self) -> None:
         super()._check_options()
@@ -113,6 +113,6 @@ class Splines(CurveSelector):
         return Candidates(
             np.concatenate([spline.columns(x) for spline in splines]),
             np.array(sets),
-            [Form(df, df - 1, df) for df in dfs],
+            [Complexity(df, df - 1, df) for df in dfs],
             splines.__getitem__,
         )

@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.base import LinearSelector, scorer_for
+from pytest_modelsel.methods.base import LinearSelector, UnpenalisedSelector
 from pytest_modelsel.methods.columns import full_rank, require_rows, require_varying, standardise
-from pytest_modelsel.methods.inputs import Sample, require_choice, require_level
-from pytest_modelsel.methods.scoring import Equation, Scorer, cost_per_df
+from pytest_modelsel.methods.equations import Equation
+from pytest_modelsel.methods.families import regression_for
+from pytest_modelsel.methods.fitter import Fitter, cost_per_df
+from pytest_modelsel.methods.inputs import Inputs, require_choice, require_level
 
 ADD, REMOVE = "add", "remove"
 
@@ -29,10 +32,11 @@ class Move(NamedTuple):
 class Walk:
     """A model that changes by one column at a time."""
 
-    scorer: Scorer
+    fitter: Fitter
     columns: Floats
     forced: Mask
     included: Mask
+    wald: bool
     moves: list[Move] = field(default_factory=list)
 
     def best(self, action: str) -> Move | None:
@@ -45,13 +49,13 @@ class Walk:
         size, n = len(base) + (action == ADD), base.shape[1]
         require_rows(n, size)
         if action == ADD:
-            changes = self.scorer.gains(base, self.columns[candidates])
+            changes = self.fitter.gains(base, self.columns[candidates], wald=self.wald)
             j = changes.argmax()
         else:
-            changes = self.scorer.losses(base)[movable[self.included]]
+            changes = self.fitter.losses(base, self.wald)[movable[self.included]]
             j = changes.argmin()
         change = float(changes[j])
-        return Move(action, int(candidates[j]), change, self.scorer.pvalue(change, 1, n - 1 - size))
+        return Move(action, int(candidates[j]), change, self.fitter.pvalue(change, 1, n - 1 - size))
 
     def make(self, move: Move) -> None:
         self.included[move.column] = move.action == ADD
@@ -94,7 +98,7 @@ def walk_by_pvalue(walk: Walk, actions: list[str], p_enter: float, p_remove: flo
         seen.add(walk.included.tobytes())
 
 
-class Stepwise(LinearSelector):
+class Stepwise(LinearSelector, UnpenalisedSelector):
     """Add or remove one column at a time.
 
     Parameters
@@ -148,34 +152,34 @@ class Stepwise(LinearSelector):
         self._require_fitted()
         return pd.DataFrame(self._steps, columns=["action", "term", "p"])
 
-    def _select(self, sample: Sample) -> tuple[Mask, Equation]:
+    def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
         self._check_options()
         by_pvalue, backward = self.criterion == "pvalue", self.direction == "backward"
-        scorer = scorer_for(self.family, sample.y, wald=by_pvalue)
-        start = np.ones_like(sample.forced) if backward else sample.forced.copy()
-        walk = Walk(scorer, self._candidates(sample), sample.forced, start)
+        fitter = regression_for(self.family).fitter(inputs.y)
+        start = np.ones_like(inputs.forced) if backward else inputs.forced.copy()
+        walk = Walk(fitter, self._candidates(inputs), inputs.forced, start, wald=by_pvalue)
         actions = ([REMOVE, ADD] if backward else [ADD, REMOVE])[: 1 + bool(self.hybrid)]
         if by_pvalue:
             walk_by_pvalue(walk, actions, self.p_enter, self.p_remove)
         else:
-            walk_by_criterion(walk, actions, cost_per_df(self.criterion, scorer.observations))
-        equation = scorer.estimate(sample.columns[walk.included], sample.named(walk.included))
-        self._steps = [(move.action, sample.names[move.column], move.p) for move in walk.moves]
+            walk_by_criterion(walk, actions, cost_per_df(self.criterion, fitter.observations))
+        equation = fitter.estimate(inputs.columns[walk.included], inputs.named(walk.included))
+        self._steps = [(move.action, inputs.names[move.column], move.p) for move in walk.moves]
         return walk.included, equation
 
-    def _candidates(self, sample: Sample) -> Floats:
-        if self.direction == "backward" or len(sample.names) < sample.n - 1:
-            return full_rank(sample.columns, sample.names)
+    def _candidates(self, inputs: Inputs) -> Floats:
+        if self.direction == "backward" or len(inputs.names) < inputs.n - 1:
+            return full_rank(inputs.columns, inputs.names)
         # A forward search never needs all the columns in one model.
-        full_rank(sample.columns[sample.forced], sample.named(sample.forced))
-        standardised = standardise(sample.columns)
-        require_varying(standardised, sample.names)
+        full_rank(inputs.columns[inputs.forced], inputs.named(inputs.forced))
+        standardised = standardise(inputs.columns)
+        require_varying(standardised, inputs.names)
         return standardised.columns
 
     def _check_options(self) -> None:
-        require_choice("direction", self.direction, ("backward", "forward"))
+        one_of("direction", self.direction, ("backward", "forward"))
         require_choice("hybrid", self.hybrid, (False, True))
-        require_choice("criterion", self.criterion, ("aic", "bic", "pvalue"))
+        one_of("criterion", self.criterion, ("aic", "bic", "pvalue"))
         require_level("p_enter", self.p_enter)
         require_level("p_remove", self.p_remove)
         if self.hybrid and self.criterion == "pvalue" and self.p_enter >= self.p_remove:

@@ -217,7 +217,7 @@ def test_a_response_outside_the_family_is_refused(simulate, family, y, message):
     ("method", "message"),
     [
         (Stepwise("backwards"), "Did you mean 'backward'"),
-        (Stepwise(family="logit"), "family='logit'"),
+        (Stepwise(family="logit"), "no family 'logit'"),
         (Stepwise(forced=["z"]), "forced names 'z'"),
         (Stepwise(forced=[True, False]), "not a mask"),
         (Stepwise(p_enter=5), "p_enter=5 is not a significance level"),
@@ -234,7 +234,7 @@ def test_a_response_outside_the_family_is_refused(simulate, family, y, message):
         (Lasso(cv=[(range(150), [])]), "150 training and 0 test rows"),
         (Ridge(cv=[(range(100), range(100, 150))], rule="1se"), "one split"),
         (MFP(ftest=True, family="poisson"), "no F test"),
-        (MFP(extrapolation="linear"), "extrapolation='linear'"),
+        (MFP(extrapolation="linear"), "no extrapolation 'linear'"),
         (Splines(df=2.5), "whole number from 1 to 20"),
     ],
 )

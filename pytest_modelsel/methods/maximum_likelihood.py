@@ -14,8 +14,9 @@ from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.methods.columns import standardise
 from pytest_modelsel.methods.convergence import ConvergenceWarning
-from pytest_modelsel.methods.families import Family
-from pytest_modelsel.methods.scoring import EstimatedEquation, chi_square_pvalue
+from pytest_modelsel.methods.equations import EstimatedEquation
+from pytest_modelsel.methods.fitter import chi_square_pvalue
+from pytest_modelsel.methods.likelihoods import Likelihood
 
 BATCH = 200_000  # numbers in one batch of designs: small enough to stay in the cache
 ITERATIONS = 60
@@ -36,23 +37,22 @@ class Maxima(NamedTuple):
         return np.asarray(self.coefficients**2 / variances)
 
 
-class Likelihood:
-    """A `Scorer`. With `wald`, single columns are scored by their Wald statistics instead.
+class MaximumLikelihood:
+    """A `Fitter`. With `wald`, single columns are scored by their Wald statistics instead.
 
     Under separation the deviance is its limit, and stands in for the Wald statistic, which would
     take an infinite coefficient for a useless one.
     """
 
-    def __init__(self, family: Family, wald: bool = False) -> None:
-        self.family = family
-        self.wald = wald
-        self.observations = family.observations
-        self.intercepts = len(family.start)
+    def __init__(self, likelihood_of: Callable[[Floats], Likelihood], y: Floats) -> None:
+        self.likelihood = likelihood_of(y)
+        self.observations = self.likelihood.observations
+        self.intercepts = len(self.likelihood.start)
 
-    def losses(self, base: Floats) -> Floats:
+    def losses(self, base: Floats, wald: bool = False) -> Floats:
         design = self._design(base)
         full = self._maximise(design)
-        if self.wald and not full.separated[0]:
+        if wald and not full.separated[0]:
             return full.wald()[0, self.intercepts :]
         positions = np.arange(len(design) - 1)
         others = positions + (positions >= np.arange(self.intercepts, len(design))[:, None])
@@ -60,7 +60,9 @@ class Likelihood:
         reduced = self._each(design, others, start, lambda maxima: maxima.deviances)
         return np.asarray(reduced - full.deviances)
 
-    def gains(self, base: Floats, pool: Floats, sets: Indices | None = None) -> Floats:
+    def gains(
+        self, base: Floats, pool: Floats, sets: Indices | None = None, wald: bool = False
+    ) -> Floats:
         design = self._design(base)
         fitted = self._maximise(design)
         added = np.arange(len(pool))[:, None] if sets is None else sets
@@ -68,7 +70,7 @@ class Likelihood:
 
         def score(new: Maxima) -> Floats:
             fall = fitted.deviances - new.deviances
-            return np.where(new.separated, fall, new.wald()[:, -1]) if self.wald else fall
+            return np.where(new.separated, fall, new.wald()[:, -1]) if wald else fall
 
         columns = np.concatenate([design, self._design(pool)[self.intercepts :]])
         start = np.append(fitted.coefficients, np.zeros(added.shape[1]))
@@ -83,7 +85,7 @@ class Likelihood:
             return EstimatedEquation(terms, means, means, 0.0, np.empty((0, 0)), np.inf)
         orthonormal, triangle = np.linalg.qr(standardised.T)
         design = self._design(orthonormal.T)
-        maximum = _newton(self.family, design[None], self._null(len(design)), tolerance=1e-11)
+        maximum = _newton(self.likelihood, design[None], self._null(len(design)), tolerance=1e-11)
         if maximum.separated[0]:
             _report_separation(maximum, triangle, terms)
         coefficients, factor = maximum.coefficients[0], np.linalg.cholesky(maximum.information[0])
@@ -91,7 +93,7 @@ class Likelihood:
         if not maximum.separated[0]:
             # In units of standard errors, since statsmodels' tolerance is absolute.
             with np.errstate(over="ignore"):
-                model = self.family.model(design.T @ root)
+                model = self.likelihood.model(design.T @ root)
                 result = model.fit(start_params=coefficients @ factor, disp=False)
             coefficients = root @ result.params
             root = root @ np.linalg.cholesky(result.cov_params())
@@ -103,21 +105,21 @@ class Likelihood:
         return EstimatedEquation(terms, slopes, means, level, root, np.inf)
 
     def _design(self, columns: Floats) -> Floats:
-        """The intercept and the columns about their medians, in the family's order of rows.
+        """The intercept and the columns about their medians, in the likelihood's order of rows.
 
         A negative power can be all outlier. About its mean it would then copy the intercept in
         every other row, and those are the only rows that keep any weight.
         """
         n = columns.shape[1]
         medians = np.partition(columns, n // 2, axis=1)[:, n // 2, None]
-        centred = columns[:, self.family.order] - medians
+        centred = columns[:, self.likelihood.order] - medians
         return np.concatenate([np.ones((self.intercepts, n)), centred])
 
     def _null(self, size: int) -> Floats:
-        return np.append(self.family.start, np.zeros(size - self.intercepts))
+        return np.append(self.likelihood.start, np.zeros(size - self.intercepts))
 
     def _maximise(self, design: Floats) -> Maxima:
-        return _newton(self.family, design[None], self._null(len(design)))
+        return _newton(self.likelihood, design[None], self._null(len(design)))
 
     def _each(
         self, columns: Floats, models: Indices, start: Floats, score: Callable[[Maxima], Floats]
@@ -125,7 +127,7 @@ class Likelihood:
         """Score the models, each a row of positions in `columns`, a batch at a time."""
         size = max(1, BATCH // max(1, models.shape[1] * columns.shape[1]))
         batches = (columns[models[i : i + size]] for i in range(0, len(models), size))
-        return np.concatenate([score(_newton(self.family, batch, start)) for batch in batches])
+        return np.concatenate([score(_newton(self.likelihood, batch, start)) for batch in batches])
 
 
 def _report_separation(maximum: Maxima, triangle: Floats, terms: Sequence[Hashable]) -> None:
@@ -146,7 +148,9 @@ def _report_separation(maximum: Maxima, triangle: Floats, terms: Sequence[Hashab
     )
 
 
-def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1e-8) -> Maxima:
+def _newton(
+    likelihood: Likelihood, designs: Floats, start: Floats, tolerance: float = 1e-8
+) -> Maxima:
     """Maximise, halving steps that lose.
 
     A model is done when the next step promises less than `tolerance`, or, as in R, when the last
@@ -160,9 +164,9 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
     # A step that overflows gives a deviance of infinity or NaN, and is halved like any bad step.
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         eta = start @ designs
-        deviances = family.deviance(eta)
+        deviances = likelihood.deviance(eta)
         for _ in range(ITERATIONS):
-            residuals, curvature = family.derivatives(designs, eta)
+            residuals, curvature = likelihood.derivatives(designs, eta)
             # Repeated and uninformative columns would make the matrix singular.
             curvature[:, diagonal, diagonal] *= 1 + 1e-13
             curvature[:, diagonal, diagonal] += 1e-100
@@ -178,7 +182,7 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
             if not promising.any():
                 break
             shares = promising.astype(np.float64)
-            deviances[running] = _halve(family, eta, move, shares, before)
+            deviances[running] = _halve(likelihood, eta, move, shares, before)
             gained[running] = before - deviances[running]
             coefficients[running] += shares[:, None] * step
             eta += shares[:, None] * move
@@ -188,12 +192,14 @@ def _newton(family: Family, designs: Floats, start: Floats, tolerance: float = 1
     return Maxima(coefficients, deviances, information, steps, separated)
 
 
-def _halve(family: Family, eta: Floats, move: Floats, shares: Floats, before: Floats) -> Floats:
+def _halve(
+    likelihood: Likelihood, eta: Floats, move: Floats, shares: Floats, before: Floats
+) -> Floats:
     """Cut `shares` in place until each share of its move gains, or to 0; the new deviances."""
     after = before.copy()
     trying = np.flatnonzero(shares)
     for _ in range(HALVINGS):
-        trial = family.deviance(eta[trying] + shares[trying, None] * move[trying])
+        trial = likelihood.deviance(eta[trying] + shares[trying, None] * move[trying])
         gained = trial < before[trying]
         after[trying[gained]] = trial[gained]
         trying = trying[~gained]

@@ -1,14 +1,13 @@
-"""What a search needs from a family: scores for sets of columns, and one final fit."""
+"""A fitted linear predictor, and the Wald inference on its coefficients."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import linalg, special
 
-from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.arrays import Floats
 
 INTERCEPT = "(Intercept)"
 
@@ -55,33 +54,24 @@ class EstimatedEquation(Equation):
         p = 2 * special.stdtr(self.residual_df, -statistic.abs())
         return table.assign(statistic=statistic, p=p)
 
+    def pvalue(self, terms: slice) -> float:
+        """The Wald test that these slopes are all 0: F, or chi-square for a known dispersion."""
+        slopes = self.slopes[terms]
+        if not slopes.any():  # as for a constant y, where the standard errors are 0 too
+            return 1.0
+        # A triangular root of their covariance, which itself would lose twice the digits.
+        triangle = np.linalg.qr(self._root_of_slopes[terms].T, mode="r")
+        statistic = (linalg.solve_triangular(triangle, slopes, trans="T") ** 2).sum()
+        if np.isinf(self.residual_df):
+            return float(special.chdtrc(len(slopes), statistic))
+        return float(special.fdtrc(len(slopes), self.residual_df, statistic / len(slopes)))
 
-class Scorer(Protocol):
-    """Scores standardised columns by the deviance, -2 times the maximised log-likelihood."""
+    def interval(self, term: int) -> tuple[float, float]:
+        """The 95% Wald interval of one slope."""
+        se = np.linalg.norm(self._root_of_slopes[term])
+        margin = special.stdtrit(self.residual_df, 0.975) * se
+        return float(self.slopes[term] - margin), float(self.slopes[term] + margin)
 
-    observations: int  # the n of BIC
-
-    def losses(self, base: Floats) -> Floats:
-        """The rise in deviance from leaving out each column of `base`."""
-
-    def gains(self, base: Floats, pool: Floats, sets: Indices | None = None) -> Floats:
-        """The fall in deviance from adding to `base` each set of columns of `pool`.
-
-        A row of `sets` may repeat a column, to fill its length. None means each column alone.
-        """
-
-    def pvalue(self, change: float, df: int, residual_df: int) -> float:
-        """The family's usual test of a change in deviance."""
-
-    def estimate(self, columns: Floats, terms: Sequence[Hashable]) -> EstimatedEquation:
-        """Fit the model of these columns, on their own scale."""
-
-
-def chi_square_pvalue(change: float, df: int) -> float:
-    """The likelihood-ratio test. Models that are not nested can give a negative change: p = 1."""
-    return float(special.chdtrc(df, max(change, 0.0)))
-
-
-def cost_per_df(criterion: str, observations: int) -> float:
-    """What AIC or BIC charges for one degree of freedom."""
-    return 2.0 if criterion == "aic" else float(np.log(observations))
+    @property
+    def _root_of_slopes(self) -> Floats:
+        return self.root[len(self.root) - len(self.slopes) :]
