@@ -10,10 +10,12 @@ from pytest_modelsel.designs.catalogue import (
     sparse_linear,
     tibshirani,
 )
+from pytest_modelsel.designs.edges import edge_cases
 
 __all__ = [
     "binder",
     "davey",
+    "edge_cases",
     "friedman_silverman",
     "kipruto_sauerbrei",
     "lin_zhang",

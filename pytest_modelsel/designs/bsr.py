@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.correlations import Correlation, Mix, from_pairs, structure
-from pytest_modelsel.designs.covariates import Covariates
 from pytest_modelsel.designs.design import Design, Origin
-from pytest_modelsel.designs.effects import Effect, Form
+from pytest_modelsel.designs.distribution import Covariates
+from pytest_modelsel.designs.effects import Effect, Form, as_effect
+from pytest_modelsel.designs.options import takes_snr
 from pytest_modelsel.designs.schema import Schema
+from pytest_modelsel.designs.source import call
 from pytest_modelsel.shapes import (
     decreasing,
     flatter,
@@ -78,7 +80,7 @@ def binder(
     snr: float | None = None,
     *,
     correlation: Mapping[tuple[int, int], float] | Correlation | ArrayLike | None = None,
-    effects: Mapping[str, Effect | Form] | None = None,
+    effects: Mapping[Any, Effect | Form] | None = None,
     **options: Any,
 ) -> Design:
     """17 correlated covariates, as in a prognostic study: 9 noise, 4 linear and 4 nonlinear.
@@ -103,17 +105,17 @@ def binder(
     >>> design, design.nonlinear
     (binder(n=500, snr=1), ('x1', 'x3', 'x5', 'x6'))
     """
-    if snr is None and options.get("error_variance") is None:
+    if snr is None and options.get("error_variance") is None and takes_snr(options):
         snr = 1
     shown: object = correlation
     if correlation is None:
         covariates = _paper_covariates()
     elif isinstance(correlation, Mapping):
-        covariates = _covariates(structure(from_pairs(15, {**_PAIRS, **correlation})))
+        covariates = _covariates(structure(from_pairs(15, {**_PAIRS, **correlation})), correlation)
     else:
         shown = checked = structure(correlation)
-        covariates = _covariates(checked)
-    changed = {k: v if isinstance(v, Effect) else Effect(v) for k, v in (effects or {}).items()}
+        covariates = _covariates(checked, checked)
+    changed = {k: as_effect(v) for k, v in (effects or {}).items()}
     papers = {name: Effect(form, TABLE_4.get(name)) for name, form in TABLE_3.items()}
     origin = Origin(
         binder,
@@ -125,11 +127,16 @@ def binder(
 
 @cache
 def _paper_covariates() -> Covariates:
-    return _covariates(structure(from_pairs(15, _PAIRS)))
+    return _covariates(structure(from_pairs(15, _PAIRS)), None)
 
 
-def _covariates(correlation: Correlation) -> Covariates:
-    return Covariates("binder().covariates", _SCHEMA, partial(_draw, correlation.mixer(15)))
+def _covariates(correlation: Correlation, written: object) -> Covariates:
+    return Covariates(
+        "binder().covariates",
+        _SCHEMA,
+        partial(_draw, correlation.mixer(15)),
+        lambda: call("ms.designs.binder", correlation=written) + ".covariates",
+    )
 
 
 def _draw(mix: Mix, rng: Generator, n: int) -> Floats:

@@ -10,10 +10,13 @@ from numpy.random import Generator
 from pytest_modelsel.arguments import between, whole
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.correlations import ar1, from_pairs
-from pytest_modelsel.designs.covariates import Covariates, Drawer, as_covariates, normal, uniform
+from pytest_modelsel.designs.covariates import normal, uniform
 from pytest_modelsel.designs.design import Design, Origin
+from pytest_modelsel.designs.distribution import Covariates, Drawer, as_covariates
 from pytest_modelsel.designs.effects import Form
+from pytest_modelsel.designs.options import takes_snr
 from pytest_modelsel.designs.schema import Schema
+from pytest_modelsel.designs.source import call
 from pytest_modelsel.errors import DesignError, listing
 
 
@@ -73,7 +76,12 @@ def lin_zhang(
         for j, weight in enumerate(weights)
     ]
     origin = Origin(lin_zhang, {"n": rows if n is None else n, "p": p, "t": t, "rho": rho})
-    covariates = Covariates("lin_zhang().covariates", Schema.numbered(p), draw)
+    covariates = Covariates(
+        "lin_zhang().covariates",
+        Schema.numbered(p),
+        draw,
+        lambda: call("ms.designs.lin_zhang", p=p, t=t, rho=rho) + ".covariates",
+    )
     return _published(origin, covariates, effects, error_variance, options)
 
 
@@ -154,7 +162,7 @@ def _published(
     named = {name: e for name, e in zip(covariates.schema.names, effects, strict=False) if e != 0}
     noise: dict[str, Any] = {}
     if options.get("snr") is None and options.get("error_variance") is None:
-        if error_variance is None and named:
+        if error_variance is None and named and takes_snr(options):
             options = {**options, "snr": 1}
         elif options.get("family", "gaussian") == "gaussian":
             noise = {"error_variance": error_variance}

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from pytest_modelsel.arguments import between, whole
 from pytest_modelsel.arrays import Floats
+from pytest_modelsel.designs.source import call, code
 from pytest_modelsel.errors import DesignError
 
 #: Turns independent standard normals, one row for each variable, into correlated ones.
@@ -23,6 +24,12 @@ class Correlation:
 
     call: str
     mixer: Callable[[int], Mix]
+    write: Callable[[], str]
+
+    @property
+    def source(self) -> str:
+        """Code that makes this structure again."""
+        return self.write()
 
     def matrix(self, p: int) -> Floats:
         """The correlation matrix of `p` variables."""
@@ -36,17 +43,27 @@ class Correlation:
 def ar1(rho: float) -> Correlation:
     """Correlation ``rho ** distance`` between columns.
 
+    Parameters
+    ----------
+    rho : float
+        The correlation of neighbours, between -1 and 1.
+
     Examples
     --------
     >>> ar1(0.5).matrix(3)[0].tolist()
     [1.0, 0.5, 0.25]
     """
     rho = between("rho", rho, -1, 1, DesignError)
-    return Correlation(f"ar1({rho:g})", lambda p: partial(_autoregress, rho))
+    return Correlation(f"ar1({rho:g})", lambda p: partial(_autoregress, rho), _writer("ar1", rho))
 
 
 def compound_symmetry(rho: float) -> Correlation:
     """Correlation `rho` between every two columns.
+
+    Parameters
+    ----------
+    rho : float
+        Below 1, and for p columns above -1 / (p - 1).
 
     Examples
     --------
@@ -65,13 +82,18 @@ def compound_symmetry(rho: float) -> Correlation:
         common = math.sqrt(1 + (p - 1) * rho) - own
         return lambda z: own * z + common * z.mean(axis=0)
 
-    return Correlation(f"compound_symmetry({rho:g})", mixer)
+    return Correlation(f"compound_symmetry({rho:g})", mixer, _writer("compound_symmetry", rho))
 
 
 def blocks(size: int, within: Correlation | ArrayLike) -> Correlation:
     """Independent blocks of `size` adjacent columns, each with the correlation `within`.
 
-    A number stands for compound symmetry.
+    Parameters
+    ----------
+    size : int
+        It must divide the number of columns.
+    within : structure, matrix or float
+        A number stands for compound symmetry.
 
     Examples
     --------
@@ -90,7 +112,7 @@ def blocks(size: int, within: Correlation | ArrayLike) -> Correlation:
         root = inner.mixer(size)(np.eye(size))
         return lambda z: (root @ z.reshape(p // size, size, -1)).reshape(p, -1)
 
-    return Correlation(f"blocks({size}, {inner})", mixer)
+    return Correlation(f"blocks({size}, {inner})", mixer, _writer("blocks", size, inner))
 
 
 def structure(given: Correlation | ArrayLike) -> Correlation:
@@ -123,7 +145,7 @@ def structure(given: Correlation | ArrayLike) -> Correlation:
             )
         return partial(np.matmul, root)
 
-    return Correlation(f"<{len(matrix)} x {len(matrix)} matrix>", mixer)
+    return Correlation(f"<{len(matrix)} x {len(matrix)} matrix>", mixer, partial(code, matrix))
 
 
 def from_pairs(p: int, pairs: dict[tuple[int, int], float]) -> Floats:
@@ -137,6 +159,10 @@ def from_pairs(p: int, pairs: dict[tuple[int, int], float]) -> Floats:
         i, j = pair
         matrix[i - 1, j - 1] = matrix[j - 1, i - 1] = value
     return matrix
+
+
+def _writer(name: str, *arguments: object) -> Callable[[], str]:
+    return partial(call, f"ms.covariates.{name}", *arguments)
 
 
 def _autoregress(rho: float, z: Floats) -> Floats:

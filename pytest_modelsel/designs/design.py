@@ -1,30 +1,39 @@
-"""A simulation design: covariates, a known truth, and a response."""
+"""A simulation design, and the data set of one replication. Each refers to the other."""
 
-import html
+import inspect
+import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from pytest_modelsel.arguments import between, fits_in_memory, one_of, whole
-from pytest_modelsel.designs.covariates import Covariates, Drawer, as_covariates
-from pytest_modelsel.designs.dataset import TEST_ROWS, Dataset, Stream
-from pytest_modelsel.designs.effects import Effect, Form
-from pytest_modelsel.designs.families import FAMILIES
+from pytest_modelsel.arguments import fits_in_memory, whole
+from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.designs import describing, options, terms
+from pytest_modelsel.designs.custom_family import Family
+from pytest_modelsel.designs.distribution import Covariates, Drawer, as_covariates
+from pytest_modelsel.designs.effects import Effect, Form, checked_effects
+from pytest_modelsel.designs.families import PARAMETERS
+from pytest_modelsel.designs.noise import StandardErrors, standardised
+from pytest_modelsel.designs.observation import Observe, observed
 from pytest_modelsel.designs.schema import Schema
+from pytest_modelsel.designs.source import assignments, brief, call
+from pytest_modelsel.designs.streams import TEST_ROWS, Stream
+from pytest_modelsel.designs.terms import Groups, Pair, Term
 from pytest_modelsel.designs.truth import Truth
-from pytest_modelsel.errors import DesignError, choose_from
+from pytest_modelsel.errors import DesignError, InputError, choose_from, listing
 from pytest_modelsel.shapes import Feature
-
-_SHAPE_RANGE = (0.05, 0.95)
 
 #: The draw, the method's copy and the probes are in memory together.
 _COPIES = 5
 
-_MOST_DISPLAYED = 60
+#: The arguments that change no population quantity.
+_BESIDE_THE_TRUTH = {"n", "forced", "groups", "errors", "observe", "shuffle_columns"}
 
 
 class Origin(NamedTuple):
@@ -43,20 +52,36 @@ class Design:
     covariates : a block from ``ms.covariates``, or any ``f(rng, n) -> DataFrame``
     effects : mapping
         For each variable that matters: a coefficient, a function, an `Effect`, or for a
-        categorical variable the effect of each level. The others are noise.
+        categorical variable the effect of each level. The others are noise. A pair of names is
+        an interaction, with the coefficient of their product or a function of both. Lists of k
+        coefficients give k outputs.
     n : int
         The number of training rows.
     snr : float, optional
         The variance of the signal over that of the noise, on the link scale. For a Gaussian
-        response it sets the error variance, and is 1 by default. In the other families it
-        scales the effects, which by default stand as written.
+        response it sets the error variance, is 1 by default, and may be infinite. In the other
+        families it scales the effects, which by default stand as written.
     error_variance : float, optional
-        For a Gaussian response, in place of `snr`.
-    family : {"gaussian", "binomial", "poisson", "cox"}
+        For a Gaussian response, in place of `snr`. It may be 0.
+    family : str or Family
+        "gaussian", "binomial", "poisson", "cox", "gamma", "negative_binomial", "ordinal" or
+        "multinomial".
     prevalence, mean_count, censoring : float, optional
         The share of ones (0.5), the mean count (2) or the share of censored times (0.3).
+    dispersion : float, optional
+        The factor of the squared mean in a gamma or negative binomial variance (0.5).
+    classes : int, optional
+        The number of ordinal classes (4), or of multinomial ones in a design without effects (3).
+    errors : SciPy distribution, or ``f(rng, X)`` that gives draws of mean 0, optional
+        In place of normal errors. They are scaled to the error variance.
+    observe : ``f(rng, X, y) -> (X, y)``, optional
+        What the method sees of the training rows and of the test rows. X may get missing values.
+    shuffle_columns : bool
+        Whether each replication has its own order of the columns. They keep their names.
+    groups : mapping, optional
+        Names for sets of variables, for measures such as ``ms.fdr.by_group()``.
     forced : sequence of str
-        Variables that a method keeps by decree, and that selection errors do not count.
+        Variables that a method always keeps, and that selection errors do not count.
     shape_range : pair of float
         The quantiles of each covariate between which its curves are checked.
 
@@ -66,17 +91,24 @@ class Design:
     >>> design = Design(covariates.normal(4), effects={"x1": 1.5, "x3": np.square}, n=100)
     >>> design.noise, design.linear, design.nonlinear
     (('x2', 'x4'), ('x1',), ('x3',))
+    >>> design.replace(effects={("x1", "x2"): 0.5}).interactions
+    (('x1', 'x2'),)
     """
 
     covariates: Covariates
     schema: Schema
     n: int
-    family: str
     forced: tuple[str, ...]
     shape_range: tuple[float, float]
+    shuffle_columns: bool
     truth: Truth
     _arguments: dict[str, Any]
+    _errors: StandardErrors | None
     _origin: Origin | None
+    #: The design and the changes that gave this one, where its own arguments are not to paste.
+    _parent: "tuple[Design, dict[str, Any]] | None" = None
+    #: For the copy that a method receives, the design with the columns in their own order.
+    _unshuffled: "Design | None" = None
 
     def __init__(
         self,
@@ -86,48 +118,68 @@ class Design:
         *,
         snr: float | None = None,
         error_variance: float | None = None,
-        family: str = "gaussian",
+        family: str | Family = "gaussian",
         prevalence: float | None = None,
         mean_count: float | None = None,
         censoring: float | None = None,
+        dispersion: float | None = None,
+        classes: int | None = None,
+        errors: Any = None,
+        observe: Observe | None = None,
+        shuffle_columns: bool = False,
+        groups: Mapping[Any, Iterable[str]] | None = None,
         forced: Iterable[str] | None = (),
-        shape_range: tuple[float, float] = _SHAPE_RANGE,
+        shape_range: tuple[float, float] = (0.05, 0.95),
         _origin: Origin | None = None,
         **unknown: NoReturn,
     ) -> None:
+        for keyword in unknown:
+            raise DesignError(f"A design has no {keyword!r}.", choose_from(keyword, KEYWORDS))
         covariates = as_covariates(covariates)
         schema = covariates.schema
-        checked = _checked_effects({} if effects is None else effects, schema)
-        forced = [forced] if isinstance(forced, str) else () if forced is None else forced
+        options.check_views(observe, shuffle_columns)
         arguments: dict[str, Any] = {
             "covariates": covariates,
-            "effects": checked,
+            "effects": checked_effects({} if effects is None else effects, schema),
             "n": whole("n", n, 2, DesignError),
             "snr": snr,
             "error_variance": error_variance,
-            "family": one_of("family", family, FAMILIES, DesignError),
+            "family": family,
             "prevalence": prevalence,
             "mean_count": mean_count,
             "censoring": censoring,
-            "forced": schema.ordered({_variable(name, schema) for name in forced}),
-            "shape_range": _checked_range(shape_range),
+            "dispersion": dispersion,
+            "classes": classes,
+            "errors": errors,
+            "observe": observe,
+            "shuffle_columns": bool(shuffle_columns),
+            "groups": None if groups is None else terms.checked_groups(groups, schema),
+            "forced": terms.checked_variables(() if forced is None else forced, schema),
+            "shape_range": options.checked_range(shape_range),
         }
-        for keyword in unknown:
-            raise DesignError(f"A design has no {keyword!r}.", choose_from(keyword, arguments))
         size = 8 * _COPIES * (arguments["n"] + TEST_ROWS) * len(schema.names)
         fits_in_memory(f"A replication of {n:,} x {len(schema.names):,}", size, "Use fewer rows.")
+        response = options.checked_family(arguments)
         truth = Truth(
             covariates,
-            checked,
-            FAMILIES[family],
-            *_checked_noise(arguments),
+            arguments["effects"],
+            response,
+            options.checked_snr(arguments, response),
             _origin.signal_variance if _origin else None,
             arguments["shape_range"],
         )
         truth.check()
-        public = {key: arguments[key] for key in ("n", "family", "forced", "shape_range")}
-        vars(self).update(public, covariates=covariates, schema=schema, truth=truth)
-        vars(self).update(_arguments=arguments, _origin=_origin)
+        vars(self).update(
+            {key: arguments[key] for key in ("n", "forced", "shape_range", "shuffle_columns")},
+            covariates=covariates,
+            schema=schema,
+            truth=truth,
+            _arguments=arguments,
+            _errors=None if errors is None else standardised(errors, covariates, n),
+            _origin=_origin,
+        )
+        if observe is not None:
+            _require_same(self.draw(), self.draw())
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A design is immutable.\nWrite design.replace({name}=...).")
@@ -138,30 +190,54 @@ class Design:
         return self.schema.names
 
     @cached_property
+    def active(self) -> tuple[str, ...]:
+        """The true variables: `linear`, `nonlinear` and `interacting` together."""
+        return self.schema.ordered(self.truth.kinds)
+
+    @cached_property
     def noise(self) -> tuple[str, ...]:
         """The variables without an effect."""
-        return tuple(name for name in self.variables if name not in self.truth.slopes)
+        return tuple(name for name in self.variables if name not in self.truth.kinds)
 
     @cached_property
     def linear(self) -> tuple[str, ...]:
         """The variables with a linear effect, which include binary and categorical ones."""
-        return self.schema.ordered(self.truth.slopes.keys() - set(self.nonlinear))
+        return tuple(name for name in self.active if self.truth.kinds[name] == "linear")
 
     @cached_property
     def nonlinear(self) -> tuple[str, ...]:
-        """The variables whose effect bends."""
-        bent = {name for name, slope in self.truth.slopes.items() if slope is None}
-        return self.schema.ordered(bent - self.schema.levels.keys())
+        """The variables whose effect is curved."""
+        return tuple(name for name in self.active if self.truth.kinds[name] == "nonlinear")
+
+    @cached_property
+    def interacting(self) -> tuple[str, ...]:
+        """The variables in an interaction, which have no curve or coefficient of their own."""
+        return self.schema.ordered(self.truth.interacting)
+
+    @property
+    def interactions(self) -> tuple[Pair, ...]:
+        """The pairs of variables that interact, in column order."""
+        return self.truth.interactions
 
     @property
     def truths(self) -> dict[str, str]:
-        """Whether each variable is "nonlinear", "linear" or "noise", in that order."""
-        kinds = ("nonlinear", "linear", "noise")
-        return {name: kind for kind in kinds for name in getattr(self, kind)}
+        """Whether each variable is "interaction", "nonlinear", "linear" or "noise", so ordered."""
+        ordered = (*self.interacting, *self.nonlinear, *self.linear, *self.noise)
+        return {name: self.truth.kinds.get(name, "noise") for name in ordered}
 
     @property
-    def effects(self) -> Mapping[str, Effect]:
-        """The true curves, on the link scale."""
+    def groups(self) -> Groups:
+        """The variables of each group that was given."""
+        return MappingProxyType(self._arguments["groups"] or {})
+
+    @property
+    def partition(self) -> Groups:
+        """The groups, and each other variable as a group of its own."""
+        return terms.partition(self.groups, self.variables)
+
+    @property
+    def effects(self) -> Mapping[Term, Effect]:
+        """The true effects, on the link scale."""
         return MappingProxyType(self.truth.effects)
 
     @property
@@ -170,30 +246,80 @@ class Design:
         return MappingProxyType(self.truth.features)
 
     @property
+    def family(self) -> str:
+        """The name of the family; "custom" for an ``ms.Family``."""
+        return self.truth.family.name
+
+    @property
+    def family_arguments(self) -> dict[str, Any]:
+        """The keywords that give a design without effects the same kind of response."""
+        family = self.truth.family
+        return {
+            "family": self._arguments["family"],
+            **({} if family.sets_noise else family.parameters),
+        }
+
+    @property
+    def outputs(self) -> int:
+        """The number of signals: of Gaussian responses, or of multinomial classes."""
+        return self.truth.family.outputs
+
+    @property
+    def observed(self) -> bool:
+        """Whether the method sees the data through ``observe``."""
+        return self._arguments["observe"] is not None
+
+    @property
     def error_variance(self) -> float:
         """The variance of the noise; outside the Gaussian family, of the latent noise."""
-        return self.truth.family.noise(self.truth.parameter)
+        return self.truth.noise_variance
 
     @property
     def snr(self) -> float:
         """The signal-to-noise ratio on the link scale."""
+        if not self.error_variance:
+            return math.inf
         return self.truth.snr or self.truth.signal_variance / self.error_variance
 
-    def draw(self, seed: int = 0, replication: int = 0) -> Dataset:
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        """The names of the arguments that `replace` can change."""
+        own = self._origin.arguments if self._origin else ()
+        return tuple(dict.fromkeys([*own, *KEYWORDS]))
+
+    @property
+    def source(self) -> str:
+        """Code that makes this design again.
+
+        It needs ``import pytest_modelsel as ms``, and any of your own functions that it names.
+        """
+        if self._parent:
+            parent, changes = self._parent
+            return f"{parent.source}.replace({', '.join(assignments(changes))})"
+        if self._origin:
+            make, arguments, _ = self._origin
+            return call(f"ms.designs.{make.__name__}", **options.without_defaults(arguments))
+        return call("ms.Design", **options.without_defaults(self._arguments))
+
+    def draw(self, seed: int = 0, replication: int = 0) -> "Dataset":
         """The data set of one replication, which depends on these two numbers alone."""
+        if self._unshuffled:
+            return self._unshuffled.draw(seed, replication)
         seed, replication = whole("seed", seed, 0), whole("replication", replication, 0)
-        truth = self._sound_truth
-        rng = np.random.default_rng(Stream.DATA.of(seed, replication))
+        rng = Stream.DATA.generator(seed, replication)
         block = self.covariates.block(rng, self.n)
-        signal = truth.signal(block) + truth.intercept
-        response = truth.family.draw(rng, signal, truth.parameter)
+        signal = self._signal(block)
+        response = self._response(rng, block, signal)
+        if self.observed:
+            rng = Stream.OBSERVATION.generator(seed, replication)
+            block, response = self._observe(rng, block, response)
         return Dataset(self, seed, replication, block, response, signal)
 
     def replace(self, **changes: Any) -> "Design":
         """A design like this one, with some arguments changed; `effects` replaces them all."""
         dropped = set()
-        if changes.get("family", self.family) != self.family:
-            dropped.add(self.truth.family.parameter)
+        if changes.get("family", self._arguments["family"]) != self._arguments["family"]:
+            dropped = {"snr", *PARAMETERS} - options.options_of(changes["family"])
         for one, other in (("snr", "error_variance"), ("error_variance", "snr")):
             if changes.get(one) is not None:
                 dropped.add(other)
@@ -205,116 +331,198 @@ class Design:
             design = self._origin.make(**changed(self._origin.arguments))
         else:
             design = Design(**changed(self._arguments))
-        if changes.keys() <= {"n", "forced"}:
+            if self._origin or self._parent:
+                vars(design)["_parent"] = self, changes
+        if changes.keys() <= _BESIDE_THE_TRUTH:
             vars(design)["truth"] = self.truth
         return design
 
     def describe(self) -> pd.DataFrame:
         """A row for each variable: type, truth, share of R^2, correlation, cost and features."""
-        truth, truths = self.truth, self.truths
-        lost = truth.delta_r2()
-        table = {
-            "type": [self._type(name) for name in self.variables],
-            "truth": [truths[name] for name in self.variables],
-            "delta_r2": [lost.get(name, 0.0) for name in self.variables],
-            "correlation": truth.correlations,
-            "cost": truth.costs if truth.slopes else np.nan,
-            "features": ["; ".join(map(str, truth.features.get(v, ()))) for v in self.variables],
-        }
-        return pd.DataFrame(table, index=pd.Index(self.variables, name="variable"))
+        return describing.table(self.truth, self.groups).loc[list(self.variables)]
 
     def __repr__(self) -> str:
         make, arguments, _ = self._origin or Origin(Design, self._arguments)
-        defaults = {"family": "gaussian", "forced": (), "shape_range": _SHAPE_RANGE}
-        shown = [
-            f"{key}={_brief(value)}"
-            for key, value in arguments.items()
-            if value is not None and not (key in defaults and repr(value) == repr(defaults[key]))
-        ]
+        shown = (f"{k}={brief(v)}" for k, v in options.without_defaults(arguments).items())
         return f"{make.__name__}({', '.join(shown)})"
 
     def _repr_html_(self) -> str:
-        table = self.describe()
-        if len(table) > _MOST_DISPLAYED:  # the rows that are cut should be noise
-            table = table.sort_values("truth", key=lambda truth: truth == "noise", kind="stable")
-        body = table.to_html(
-            float_format="{:.3f}".format, max_rows=_MOST_DISPLAYED, index_names=False, border=0
+        return describing.as_html(repr(self), self.describe())
+
+    def _signal(self, block: Floats) -> Floats:
+        return self.truth.signal(block) + self.truth.intercept
+
+    def _response(self, rng: Generator, block: Floats, signal: Floats) -> Floats:
+        if self._errors is None:
+            return self.truth.family.draw(rng, signal, self.error_variance)
+        errors = np.array([self._errors(rng, block) for _ in range(self.outputs)])
+        return signal.T + math.sqrt(self.error_variance) * errors.reshape(signal.T.shape)
+
+    def _observe(self, rng: Generator, block: Floats, response: Floats) -> tuple[Floats, Floats]:
+        observe = self._arguments["observe"]
+        return observed(observe, rng, self.schema, self.truth.family, block, response)
+
+    def _reordered(self, order: Indices) -> "Design":
+        covariates = self.covariates.reordered(order)
+        kept = ("n", "shape_range", "shuffle_columns", "truth", "_arguments", "_origin", "_parent")
+        view = object.__new__(Design)
+        vars(view).update(
+            {name: getattr(self, name) for name in kept},
+            covariates=covariates,
+            schema=covariates.schema,
+            forced=covariates.schema.ordered(self.forced),
+            _unshuffled=self,
         )
-        title = f"<p><code>{html.escape(repr(self))}</code></p>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{title}{body}</div>'
+        return view
+
+
+#: The arguments of a design.
+KEYWORDS = tuple(
+    name for name in inspect.signature(Design).parameters if name not in ("_origin", "unknown")
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Training rows, and test rows that are drawn when first asked for.
+
+    Attributes
+    ----------
+    X, X_test : DataFrame
+        As the method sees them: after ``observe``, and in this replication's column order.
+    y, y_test : Series
+        For a Cox design a DataFrame with `time` and `event`; for k outputs one with y1 to yk.
+    X_true, X_test_true : DataFrame
+        The covariates from which y was drawn.
+    signal, signal_test : ndarray
+        The truth for each row, on the link scale; with several outputs, a column for each.
+    design : Design
+    seed, replication : int
+
+    Examples
+    --------
+    >>> from pytest_modelsel import designs
+    >>> data = designs.binder(n=200).draw(seed=0, replication=0)
+    >>> data.X.shape, data.X_test.shape
+    ((200, 17), (1000, 17))
+    """
+
+    # A block's rows are in the design's order of the columns, whatever the order of X.
+    design: Design
+    seed: int
+    replication: int
+    block: Floats
+    response: Floats
+    signal: Floats
 
     @cached_property
-    def _sound_truth(self) -> Truth:
-        if any(effect.features for effect in self.truth.stated.values()):
-            self.truth.features  # noqa: B018 - refuses a true curve that misses its own features
-        return self.truth
+    def X(self) -> pd.DataFrame:
+        return self.new_X()
 
-    def _type(self, name: str) -> str:
-        if name in self.schema.levels:
-            return "categorical"
-        if self.truth.is_continuous(name):
-            return "continuous"
-        return {1: "constant", 2: "binary"}.get(len(self.truth.grid(name)), "discrete")
+    @cached_property
+    def y(self) -> Any:
+        return self.new_y()
+
+    @cached_property
+    def X_test(self) -> pd.DataFrame:
+        return self.frame(self.test_block.copy())
+
+    @cached_property
+    def y_test(self) -> Any:
+        return self.design.truth.family.y(self.test_response)
+
+    @cached_property
+    def X_true(self) -> pd.DataFrame:
+        return self.frame(self.true_block.copy())
+
+    @cached_property
+    def X_test_true(self) -> pd.DataFrame:
+        return self.frame(self.true_test_block.copy())
+
+    @cached_property
+    def signal_test(self) -> Floats:
+        return self.design._signal(self.true_test_block)
+
+    @cached_property
+    def true_block(self) -> Floats:
+        if not self.design.observed:
+            return self.block
+        return self.design.covariates.block(self._generator(Stream.DATA), self.design.n)
+
+    @cached_property
+    def true_test_block(self) -> Floats:
+        return self.design.covariates.block(self._generator(Stream.TEST), TEST_ROWS)
+
+    @property
+    def test_block(self) -> Floats:
+        return self._test_rows[0] if self.design.observed else self.true_test_block
+
+    @property
+    def test_response(self) -> Floats:
+        return self._test_rows[1]
+
+    @cached_property
+    def order(self) -> Indices:
+        """For each column of X, its row in a block."""
+        p = len(self.design.variables)
+        if not self.design.shuffle_columns:
+            return np.arange(p)
+        return self._generator(Stream.COLUMN_ORDER).permutation(p)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns of X, in its order."""
+        return self.design_for_method.variables
+
+    @cached_property
+    def design_for_method(self) -> Design:
+        """The design, with its variables and its covariance in the order of the columns of X."""
+        return self.design._reordered(self.order) if self.design.shuffle_columns else self.design
+
+    def frame(self, block: Floats) -> pd.DataFrame:
+        """A block as a DataFrame like X, which may share its memory."""
+        if self.design.shuffle_columns:
+            block = block[self.order]
+        return self.design_for_method.schema.frame(block)
+
+    def to_block(self, frame: pd.DataFrame) -> Floats:
+        """A new block from a DataFrame that has the design's columns, in any order."""
+        schema = self.design.schema
+        position = {str(name): j for j, name in enumerate(frame.columns)}
+        if lacking := [name for name in schema.names if name not in position]:
+            raise InputError(f"The rows lack {listing(lacking)}.", "Give every column of X.")
+        if tuple(map(str, frame.columns)) != schema.names:
+            frame = frame.iloc[:, [position[name] for name in schema.names]]
+        return schema.values(frame)
+
+    def new_X(self) -> pd.DataFrame:
+        """The covariates, in a copy that may be overwritten."""
+        return self.frame(self.block.copy())
+
+    def new_y(self) -> Any:
+        """The response, in a copy that may be overwritten."""
+        return self.design.truth.family.y(self.response)
+
+    def __repr__(self) -> str:
+        return f"{self.design!r}.draw(seed={self.seed}, replication={self.replication})"
+
+    def _generator(self, stream: Stream) -> Generator:
+        return stream.generator(self.seed, self.replication)
+
+    @cached_property
+    def _test_rows(self) -> tuple[Floats, Floats]:
+        design, block = self.design, self.true_test_block
+        response = design._response(self._generator(Stream.TEST_RESPONSE), block, self.signal_test)
+        if not design.observed:
+            return block, response
+        return design._observe(self._generator(Stream.TEST_OBSERVATION), block, response)
 
 
-def _variable(name: object, schema: Schema) -> str:
-    return one_of("variable", str(name), schema.position, DesignError)
-
-
-def _checked_effects(effects: object, schema: Schema) -> dict[str, Effect]:
-    if not isinstance(effects, Mapping | pd.Series):
+def _require_same(first: Dataset, second: Dataset) -> None:
+    same_X = np.array_equal(first.block, second.block, equal_nan=True)
+    if not (same_X and np.array_equal(first.response, second.response)):
         raise DesignError(
-            f"The effects must map names to effects, and are a {type(effects).__name__}.",
-            "Write, say, effects={'x1': 1.5, 'x2': np.square}.",
+            "observe(rng, X, y) gave different data for the same seed, so no study could be "
+            "repeated.",
+            "Draw everything from the rng that it is given.",
         )
-    checked = {
-        _variable(name, schema): effect if isinstance(effect, Effect) else Effect(effect)
-        for name, effect in effects.items()
-    }
-    return {name: checked[name] for name in schema.ordered(checked)}
-
-
-def _checked_range(pair: tuple[float, float]) -> tuple[float, float]:
-    if (
-        np.shape(pair) != (2,)
-        or np.array(pair).dtype.kind not in "iuf"
-        or not (0 <= pair[0] < pair[1] <= 1)
-    ):
-        raise DesignError(
-            f"shape_range cannot be {pair!r}.", "Give two rising quantiles, such as (0.05, 0.95)."
-        )
-    return float(pair[0]), float(pair[1])
-
-
-def _checked_noise(arguments: Mapping[str, Any]) -> tuple[float | None, float | None]:
-    """The signal-to-noise ratio and the family's parameter, each None if it is not set."""
-    family = FAMILIES[arguments["family"]]
-    for other in FAMILIES.values():
-        if other is not family and arguments[other.parameter] is not None:
-            raise DesignError(
-                f"{other.parameter} belongs to the {other.name} family, not to {family.name}.",
-                f"Leave it out, or give {family.parameter}=.",
-            )
-    snr, parameter = arguments["snr"], arguments[family.parameter]
-    if snr is not None:
-        snr = between("snr", snr, 0, error=DesignError)
-    if parameter is not None and not (family.name == "cox" and parameter == 0):
-        parameter = between(family.parameter, parameter, *family.limits, DesignError)
-    has_signal = any(effect.function != 0 for effect in arguments["effects"].values())
-    if snr is not None and not has_signal:
-        raise DesignError(
-            "A design without effects has no signal-to-noise ratio.",
-            "Leave snr out, and give error_variance= for a Gaussian response.",
-        )
-    if family.name == "gaussian" and snr is not None and parameter is not None:
-        raise DesignError("snr and error_variance both set the noise.", "Give one of them.")
-    if family.name == "gaussian" and snr is None and parameter is None and has_signal:
-        snr = 1.0
-    return snr, parameter
-
-
-def _brief(value: object) -> str:
-    if isinstance(value, Mapping) and len(value) > 8:
-        first = ", ".join(f"{key!r}: {value[key]!r}" for key in list(value)[:3])
-        return f"{{{first}, and {len(value) - 3} more}}"
-    return repr(value.item() if isinstance(value, np.generic) else value)

@@ -1,7 +1,7 @@
 """The columns of a design: between the user's DataFrames and one block of floats.
 
 Inside the package, covariates are an array with one row for each variable, in which a
-categorical variable holds the codes of its levels.
+categorical variable holds the codes of its levels, and a missing value is NaN.
 """
 
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pytest_modelsel.arrays import Floats
+from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.errors import DesignError, listing
 
 
@@ -53,36 +53,47 @@ class Schema:
         return {name: j for j, name in enumerate(self.names)}
 
     @cached_property
-    def _index(self) -> "pd.Index[str]":
+    def index(self) -> "pd.Index[str]":
+        """The names, as the labels of a frame."""
         return pd.Index(self.names)
 
     def frame(self, block: Floats) -> pd.DataFrame:
         """A DataFrame over the block's memory."""
-        frame = pd.DataFrame(block.T, columns=self._index.view(), copy=False)
+        frame = pd.DataFrame(block.T, columns=self.index.view(), copy=False)
         for name, dtype in self.levels.items():
-            frame[name] = pd.Categorical.from_codes(
-                block[self.position[name]].astype(int), dtype=dtype
-            )
+            codes = np.nan_to_num(block[self.position[name]], nan=-1).astype(int)
+            frame[name] = pd.Categorical.from_codes(codes, dtype=dtype)
         return frame
 
     def block(self, frame: pd.DataFrame) -> Floats:
-        """A new block with the frame's values."""
+        """A new block from a frame with these columns, and without missing values."""
         if tuple(map(str, frame.columns)) != self.names:
             raise DesignError(
                 f"The covariates have the columns {listing(frame.columns)}, "
                 f"not {listing(self.names)}.",
                 "Return the same columns, in the same order, every time.",
             )
-        if self.levels or any(dtype.kind == "O" for dtype in frame.dtypes):
-            block = np.array([self._column(n, frame.iloc[:, j]) for n, j in self.position.items()])
-        else:
-            block = np.array(frame.to_numpy(dtype=float, na_value=np.nan).T, order="C")
-        if not (finite := np.isfinite(block).all(axis=1)).all():
+        block = self.values(frame)
+        if not (finite := np.asarray(np.isfinite(block).all(axis=1))).all():
             raise DesignError(
                 f"These columns have missing or infinite values: {listing(self.at(~finite))}.",
                 "Drop or fill those rows first, as with frame.dropna().",
             )
         return block
+
+    def values(self, frame: pd.DataFrame) -> Floats:
+        """A new block from a frame's columns, taken by position. A missing value is NaN."""
+        if self.levels or any(dtype.kind == "O" for dtype in frame.dtypes):
+            return np.array([self._column(n, frame.iloc[:, j]) for n, j in self.position.items()])
+        return np.array(frame.to_numpy(dtype=float, na_value=np.nan).T, order="C")
+
+    def reordered(self, order: Indices) -> "Schema":
+        """The same variables, in another order."""
+        return Schema(tuple(self.names[j] for j in order.tolist()), self.levels)
+
+    def pair(self, a: str, b: str) -> tuple[str, str]:
+        """Two names, in column order."""
+        return (a, b) if self.position[a] < self.position[b] else (b, a)
 
     def at(self, mask: NDArray[np.bool_]) -> list[str]:
         """The names that a mask picks."""

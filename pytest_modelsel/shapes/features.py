@@ -1,7 +1,7 @@
 """The qualitative features that a curve can be asked to have (BSR, Table 4)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import ClassVar
@@ -31,9 +31,16 @@ class Feature:
 
     kind: ClassVar[str]
 
+    #: Whether a fit that is not additive must have the feature along each row's own curve too.
+    in_every_row: ClassVar[bool] = False
+
     def holds(self, curve: Curve) -> bool:
         """Whether the curve has this feature."""
         raise NotImplementedError
+
+    def broken_by(self, grid: Floats, curves: Floats, tolerance: float) -> bool:
+        """Whether any of these curves, one in each row of the array, goes against the feature."""
+        return False
 
     def reaches(self, grid: Floats) -> bool:
         """Whether any of the grid lies where the feature looks."""
@@ -46,12 +53,29 @@ class Feature:
         return self.call
 
 
+def missed(features: Iterable[Feature], curve: Curve | None) -> tuple[Feature, ...]:
+    """The features that a curve lacks. None stands for a variable that was not selected."""
+    if curve is None:
+        return tuple(features)
+    return tuple(f for f in features if not (f.reaches(curve.grid) and f.holds(curve)))
+
+
 @dataclass(frozen=True, repr=False)
 class _Monotone(Feature):
     sign: int
     strict: bool
 
     kind = "monotonicity"
+    in_every_row = True
+
+    def broken_by(self, grid: Floats, curves: Floats, tolerance: float) -> bool:
+        for low, high in self.windows:
+            y = self.sign * curves[:, (grid >= low) & (grid <= high)]
+            if self.strict and (np.diff(y) <= 0).any():
+                return True
+            if (np.maximum.accumulate(y, axis=1) - y > tolerance).any():
+                return True
+        return False
 
     def holds(self, curve: Curve) -> bool:
         if curve.slope is not None:
