@@ -208,3 +208,16 @@ def test_an_effect_that_cannot_show_is_refused(effects, cause):
     covariates = frame_of(a=[1, 1], b=pd.Categorical(["u", "v"], categories=["u", "v", "w"]))
     with pytest.raises(InputError, match=cause):
         ms.Design(covariates, effects, error_variance=1).describe()
+
+
+def test_selection_measures_need_no_population_when_the_noise_is_given():
+    sizes = []
+
+    def rows(rng, n):
+        sizes.append(n)
+        return pd.DataFrame(rng.random((n, 3)), columns=["a", "b", "c"])
+
+    design = ms.Design(rows, {"a": 1.0, "b": np.square}, error_variance=1)
+    design.draw()
+    assert (design.linear, design.nonlinear, design.noise) == (("a",), ("b",), ("c",))
+    assert max(sizes) <= 1000
