@@ -23,6 +23,13 @@ from pytest_modelsel.errors import DesignError, listing
 def davey(n: int = 1000, **options: Any) -> Design:
     """Ten independent normals, five with coefficient 1, and an error SD of 5 (Davey 2015).
 
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    **options
+        As for `Design`: `snr`, `family`, `errors` and so on.
+
     Examples
     --------
     >>> davey().noise
@@ -32,7 +39,22 @@ def davey(n: int = 1000, **options: Any) -> Design:
 
 
 def friedman_silverman(n: int = 100, **options: Any) -> Design:
-    """Ten uniforms: two nonlinear effects, three linear ones (Friedman and Silverman 1989)."""
+    """Ten uniforms: two nonlinear effects, three linear ones (Friedman and Silverman 1989).
+
+    y = 0.1 exp(4 x1) + 4 / (1 + exp(-20 (x2 - 0.5))) + 3 x3 + 2 x4 + x5 + N(0, 1).
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    **options
+        As for `Design`: `snr`, `family`, `errors` and so on.
+
+    Examples
+    --------
+    >>> friedman_silverman().nonlinear
+    ('x1', 'x2')
+    """
     effects: list[Form] = [
         lambda x: 0.1 * np.exp(4 * x),
         lambda x: 4 / (1 + np.exp(-20 * (x - 0.5))),
@@ -61,6 +83,13 @@ def lin_zhang(
         Compound symmetry, with correlation ``t**2 / (1 + t**2)``; 0 by default.
     rho : float
         In place of `t`: AR(1) normals, trimmed to [-2.5, 2.5] and scaled.
+    **options
+        As for `Design`: `snr`, `family`, `errors` and so on.
+
+    Examples
+    --------
+    >>> lin_zhang(t=1).active
+    ('x1', 'x2', 'x3', 'x4')
     """
     sizes = {10: (100, 1.74, [5, 3, 4, 6]), 60: (500, 0.5184, [1] * 4 + [1.5] * 4 + [2] * 4)}
     rows, error_variance, weights = _choice("p", p, sizes)
@@ -86,7 +115,23 @@ def lin_zhang(
 
 
 def tibshirani(n: int = 20, example: int = 1, **options: Any) -> Design:
-    """Eight normals with correlation 0.5 ** distance: examples 1 to 3 of Tibshirani (1996)."""
+    """Eight normals with correlation 0.5 ** distance: examples 1 to 3 of Tibshirani (1996).
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    example : {1, 2, 3}
+        The coefficients are (3, 1.5, 0, 0, 2, 0, 0, 0); all 0.85; or 5 for x1 alone. The error
+        SD is 3, 3 or 2.
+    **options
+        As for `Design`: `snr`, `family`, `errors` and so on.
+
+    Examples
+    --------
+    >>> tibshirani().active
+    ('x1', 'x2', 'x5')
+    """
     examples = {1: ([3, 1.5, 0, 0, 2], 9.0), 2: ([0.85] * 8, 9.0), 3: ([5], 4.0)}
     beta, error_variance = _choice("example", example, examples)
     origin = Origin(tibshirani, {"n": n, "example": example}, _ar1_variance(beta, 0.5))
@@ -114,6 +159,13 @@ def sparse_linear(
     beta_type : {1, 2, 3, 5}
         As the paper numbers them: `s` ones, evenly spread; `s` ones, first; the first `s` from
         10 down to 0.5; `s` ones, then 0.5 ** k.
+    **options
+        As for `Design`: `snr`, `family`, `errors` and so on.
+
+    Examples
+    --------
+    >>> sparse_linear(p=20, s=3, beta_type=1).active
+    ('x1', 'x10', 'x20')
     """
     covariates = normal(p, ar1(rho))
     if whole("s", s, 1, DesignError) > p:
@@ -131,7 +183,20 @@ def sparse_linear(
 
 
 def kipruto_sauerbrei(n: int = 100, **options: Any) -> Design:
-    """15 correlated normals, seven with an effect (Kipruto and Sauerbrei 2022); snr is 1."""
+    """15 correlated normals, seven with an effect (Kipruto and Sauerbrei 2022); snr is 1.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    **options
+        As for `Design`: `snr`, `family`, `errors` and so on.
+
+    Examples
+    --------
+    >>> len(kipruto_sauerbrei().active)
+    7
+    """
     pairs = {(1, 6): 0.5, (5, 7): 0.3, (4, 9): 0.5, (3, 12): 0.5}
     matrix = from_pairs(15, pairs | {(7, 14): 0.5, (6, 11): 0.7, (5, 13): -0.7, (8, 10): 0.7})
     beta = np.array([1.5, 0, 1, 0, 1, 0, 0.5, 0, 0.5, 0, 0.5, 0, -0.5, 0, 0])
@@ -141,6 +206,14 @@ def kipruto_sauerbrei(n: int = 100, **options: Any) -> Design:
 
 def null(covariates: Drawer | None = None, n: int = 200, **options: Any) -> Design:
     """No effect at all, on any covariates; by default ten independent normals.
+
+    Parameters
+    ----------
+    covariates : a block from ``ms.covariates``, or any ``f(rng, n) -> DataFrame``, optional
+    n : int
+        The number of rows.
+    **options
+        As for `Design`: `family`, `errors` and so on.
 
     Examples
     --------

@@ -97,7 +97,7 @@ def _designs(family: str) -> dict[str, Design]:
 
     plain, three = normal(10), {1: 1, 2: -1, 3: 1}
     # With a link, a wide spread of the signal would leave many rows without information.
-    graded = [8, 4, 2, 1, 0.5] if FAMILIES[family].identity_link else [3, 2, 1.2, 0.8, 0.7]
+    graded = [12, 6, 2, 1, 0.7, 0.5] if FAMILIES[family].identity_link else [3, 2, 1.2, 0.8, 0.7]
     designs = {
         "no effect": design(plain, {}),
         "one effect": design(plain, {4: 0.7}),

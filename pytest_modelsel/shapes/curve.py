@@ -72,7 +72,7 @@ class Curve:
         return np.asarray(np.interp(x, self.grid, self.values))
 
     def __repr__(self) -> str:
-        form = "bent" if self.slope is None else f"slope {self.slope:.3g}"
+        form = "nonlinear" if self.slope is None else f"slope {self.slope:.3g}"
         return f"<Curve on [{self.grid[0]:.3g}, {self.grid[-1]:.3g}], {form}>"
 
     @property

@@ -18,6 +18,15 @@ _MOST_INFLECTIONS = 3
 def derive(curve: Curve) -> tuple[Feature, ...]:
     """Describe a curve by its direction, its extrema and its curvature.
 
+    Parameters
+    ----------
+    curve : Curve
+
+    Returns
+    -------
+    tuple of Feature
+        Those that a true curve gets when none were stated for it.
+
     Examples
     --------
     >>> grid = np.linspace(-2, 2, 201)

@@ -22,7 +22,20 @@ ANYWHERE: Window = (-math.inf, math.inf)
 
 @dataclass(frozen=True)
 class Feature:
-    """A property that a curve has or misses. `str` words it, and `repr` is its call."""
+    """A property that a curve has or misses. `str` words it, and `repr` is its call.
+
+    The functions of ``ms.shapes`` make them, for `Effect` and ``ms.type2_shape.feature``.
+
+    Attributes
+    ----------
+    kind : {"monotonicity", "extrema", "slope", "inflection"}
+
+    Examples
+    --------
+    >>> grid = np.linspace(-1, 1, 201)
+    >>> minimum().kind, minimum().holds(Curve(grid, grid**2))
+    ('extrema', True)
+    """
 
     call: str
     text: str
@@ -180,6 +193,13 @@ def decreasing(
 ) -> Feature:
     """The curve falls at every step of the grid; the mirror image of `increasing`.
 
+    Parameters
+    ----------
+    strict : bool
+        If False, the curve only has to fall somewhere and rise nowhere.
+    below, above : float, optional
+        Look only there, as for `increasing`.
+
     Examples
     --------
     >>> print(decreasing(below=3, above=9))
@@ -190,6 +210,11 @@ def decreasing(
 
 def maximum(*within: Window) -> Feature:
     """The curve has exactly one maximum, in the window if one is given; or one in each window.
+
+    Parameters
+    ----------
+    *within : pair of float
+        The low and the high end of each window.
 
     Examples
     --------
@@ -202,6 +227,11 @@ def maximum(*within: Window) -> Feature:
 def minimum(*within: Window) -> Feature:
     """The curve has exactly one minimum; the mirror image of `maximum`.
 
+    Parameters
+    ----------
+    *within : pair of float
+        The low and the high end of each window.
+
     Examples
     --------
     >>> print(minimum((0, 1), (3, 4)))
@@ -211,17 +241,38 @@ def minimum(*within: Window) -> Feature:
 
 
 def slope_decreasing() -> Feature:
-    """The curve is concave: its slope never rises, and falls somewhere."""
+    """The curve is concave: its slope never rises, and falls somewhere.
+
+    Examples
+    --------
+    >>> grid = np.linspace(1, 2, 201)
+    >>> slope_decreasing().holds(Curve(grid, np.log(grid)))
+    True
+    """
     return _slope_trend("decreasing", -1)
 
 
 def slope_increasing() -> Feature:
-    """The curve is convex: its slope never falls, and rises somewhere."""
+    """The curve is convex: its slope never falls, and rises somewhere.
+
+    Examples
+    --------
+    >>> grid = np.linspace(1, 2, 201)
+    >>> slope_increasing().holds(Curve(grid, np.exp(grid)))
+    True
+    """
     return _slope_trend("increasing", 1)
 
 
 def slope_constant() -> Feature:
-    """The curve is a straight line."""
+    """The curve is a straight line.
+
+    Examples
+    --------
+    >>> grid = np.linspace(1, 2, 201)
+    >>> slope_constant().holds(Curve(grid, 3 * grid))
+    True
+    """
     return _slope_trend("constant", 0)
 
 
@@ -229,6 +280,13 @@ def flatter(at: float, than: float | Sequence[float]) -> Feature:
     """The slope is smaller in size at one point than at others.
 
     A point beyond the grid is read at the grid's edge.
+
+    Parameters
+    ----------
+    at : float
+        Where the curve is flatter.
+    than : float or sequence of float
+        Where it is steeper.
 
     Examples
     --------
@@ -254,7 +312,14 @@ def inflections(
 ) -> Feature:
     """The curvature changes sign exactly `count` times, or `at_most` so many.
 
-    Only the inflections `within` a window, or `above` a point, are counted.
+    Parameters
+    ----------
+    count, at_most : int
+        Give one of the two.
+    within : pair of float, optional
+        Count only the inflections in this window.
+    above : float, optional
+        Count only those above this point.
 
     Examples
     --------

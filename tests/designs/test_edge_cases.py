@@ -13,7 +13,9 @@ def t_values(X, y):
     X = np.column_stack([np.ones(len(X)), (X - X.mean()) / X.std()])
     inverse = np.linalg.inv(X.T @ X)
     beta = inverse @ X.T @ y
-    return (beta / np.sqrt(np.diag(inverse) * np.sum((y - X @ beta) ** 2) / (len(X) - len(beta))))[1:]
+    return (beta / np.sqrt(np.diag(inverse) * np.sum((y - X @ beta) ** 2) / (len(X) - len(beta))))[
+        1:
+    ]
 
 
 def sound(X, y):

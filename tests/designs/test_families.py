@@ -25,10 +25,21 @@ COUNTS = Family(counts, mean=np.exp, variance=lambda mean: mean, link=np.log)
 
 @pytest.mark.parametrize(
     "family",
-    ["gaussian", "binomial", "poisson", "gamma", "negative_binomial", "ordinal", "multinomial", COUNTS],
+    [
+        "gaussian",
+        "binomial",
+        "poisson",
+        "gamma",
+        "negative_binomial",
+        "ordinal",
+        "multinomial",
+        COUNTS,
+    ],
 )
 def test_the_draws_have_the_familys_mean_and_variance(family):
-    design = ms.Design(NORMAL, LISTS if family == "multinomial" else EFFECTS, 100_000, family=family)
+    design = ms.Design(
+        NORMAL, LISTS if family == "multinomial" else EFFECTS, 100_000, family=family
+    )
     data, truth = design.draw(), design.truth
     mean = truth.family.mean(data.signal)
     errors = truth.family.residuals(data.response, mean).reshape(design.n, -1)
@@ -56,7 +67,8 @@ def test_multinomial_classes_follow_the_softmax():
     design = ms.Design(NORMAL, LISTS, n=3000, family="multinomial")
     data = design.draw()
     fit = sm.MNLogit(data.y, data.X).fit(disp=0)  # each class against the first
-    assert np.abs((fit.params - [[-1, -2], [0.5, 0], [0, 0]]) / fit.bse).max(axis=None) < 3.5
+    expected = np.array([[-1, -2], [0.5, 0], [0, 0]])
+    assert np.abs((fit.params - expected) / fit.bse).max(axis=None) < 3.5
     assert design.truth.family.mean(data.signal) == pytest.approx(special.softmax(data.signal, 1))
     assert (design.outputs, design.linear, design.noise) == (3, ("x1", "x2"), ("x3",))
 

@@ -65,7 +65,11 @@ def test_a_variable_in_no_group_is_its_own():
     ],
 )
 def test_an_effect_that_depends_on_the_other_rows_is_refused(effect):
-    for effects in ({"x1": effect}, {("x1", "x2"): lambda a, b: a * effect(b)}, {"x1": [1, effect]}):
+    for effects in (
+        {"x1": effect},
+        {("x1", "x2"): lambda a, b: a * effect(b)},
+        {"x1": [1, effect]},
+    ):
         with pytest.raises(DesignError, match="depends on the other rows"):
             ms.Design(NORMAL, effects)
 
