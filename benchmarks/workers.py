@@ -70,12 +70,10 @@ def run() -> Iterator[Row]:
     for jobs, figure in zip((2, "auto"), speedups(0.05, 400, [2, "auto"], 3), strict=True):
         what = f"a 50 ms method, 400 replications, jobs={jobs!r}: times faster"
         yield what, "serial", figure, "1.7 on two cores"
-    # From far too short for workers, through where they just begin to pay, to where they do.
-    cases = (0, 200), (0, 2000), (0.005, 600), (0.05, 50), (0.05, 75), (0.01, None), (0.05, None)
-    for seconds, reps in cases:
+    for seconds, reps in (0, 2000), (0.005, 600), (0.05, None):
         length = f"{reps} replications" if reps else "until settled"
-        what = f"a {1000 * seconds:g} ms method, {length}, jobs='auto': times faster"
-        yield what, "serial", speedups(seconds, reps, ["auto"], 3)[0], "about 1, or more"
+        what = f"a {1000 * seconds:g} ms method, {length}, jobs=2: times faster"
+        yield what, "serial", speedups(seconds, reps, [2], 3)[0], ""
     for jobs in (1, 2):
         megabytes, growth = fresh(long_study, jobs)
         what = f"{LONG:,} Binder replications, jobs={jobs}"

@@ -1,152 +1,152 @@
-"""Where replications run: in this process, on local workers, or on a cluster."""
+"""Where replications run: on workers, for as long as those give what this process would."""
 
-import math
 import multiprocessing
-import os
+import pickle
 import sys
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
+from pytest_modelsel.engine.executor.chunks import CannotTravel, Order
+from pytest_modelsel.engine.executor.lookahead import Lookahead, WorkerDied
+from pytest_modelsel.engine.executor.pickling import dumps
+from pytest_modelsel.engine.executor.pool import Pool, free_cores, pool_of
+from pytest_modelsel.engine.patches import patched
+from pytest_modelsel.engine.process_state import ProcessState
+from pytest_modelsel.engine.replication import Replication, Request, Task, checksum, run_together
+from pytest_modelsel.engine.user_modules import is_test, user_modules
+from pytest_modelsel.errors import WorkerError
+from pytest_modelsel.fits.method import Method
 
-from pytest_modelsel.engine.lookahead import CannotTravel, Crew, Lookahead, interrupts_workers
-from pytest_modelsel.engine.replication import Control, Replication, Task
-from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.shapes import Curve
+#: Gives what a replication needs, as things stand.
+Missing = Callable[[int], Request]
 
-# Under "auto", in seconds of replications: how much is timed before workers are considered, and is
-# then repeated by one; and how much must remain for each worker, which takes about 1 s to start.
-_TIMED = 0.25
-_WORTH_A_WORKER = 1.5
+_MOST_DESIGNS = 512
 
-_MOST_REPEATED = 20
+#: The methods for which a worker has given another result, and how that showed.
+_distrusted: WeakKeyDictionary[Method, str] = WeakKeyDictionary()
+
+
+class _Differs(CannotTravel):
+    def __init__(self, r: int) -> None:
+        super().__init__(
+            f"a worker got another result for replication {r}: it depends on state in this "
+            "process, or on randomness that is not seeded"
+        )
 
 
 class Placement:
-    """Runs one task's replications, for as long as `control` lasts, wherever `jobs` says.
+    """Serves any number of tasks from one pool, and repeats a few replications as a check.
 
-    `facts` are all that any replication may need. If workers cannot be used, `notes` is told why.
+    Once workers cannot be used, `pool` is None, `reason` says why, and `unsound` has the tasks
+    whose earlier results are in doubt.
     """
 
-    def __init__(
-        self, task: Task, jobs: int | str, facts: Sequence[Fact], control: Control, notes: list[str]
-    ) -> None:
-        self._task, self._jobs, self._facts = task, jobs, facts
-        self._control, self._notes = control, notes
-        self._client = _active_client()
-        self._lookahead: Lookahead | None = None
-        #: Under "auto", the latest replications of this process, until a worker has matched them.
-        self._unmatched: deque[tuple[int, Replication]] = deque(maxlen=_MOST_REPEATED)
-        self._seconds, self._count = 0.0, 0
-        self._review = 0.0 if self._client else _TIMED
-        # Where this process is one of many, the machine's cores are taken.
-        crowded = "PYTEST_XDIST_WORKER" in os.environ or bool(multiprocessing.parent_process())
-        self._serial = jobs == "auto" and crowded and not self._client
+    def __init__(self, pool: Pool | None, reason: str = "") -> None:
+        self.pool, self.reason = pool, reason
+        self.unsound: set[Task] = set()
+        self._state = pickle.dumps(ProcessState())
+        self._copied = list(filter(is_test, user_modules().values()))
+        self._served: Counter[Hashable] = Counter()
+        self._unchecked: set[Task] = set()
+        self._lookaheads: dict[Hashable, Lookahead] = {}
 
     def run(
-        self, r: int, missing: Callable[[int], Sequence[Fact]], ahead: Callable[[], int]
-    ) -> Replication:
-        """Replication r; see `Lookahead.get`."""
+        self, r: int, every: Request, missing: Missing, ahead: Callable[[], int]
+    ) -> Mapping[Task, Replication] | None:
+        """Replication r, from a worker or not at all. What is `missing` is a part of `every`."""
+        if self.pool is None:
+            return None
         try:
-            if not self._serial and (lookahead := self._trusted(ahead)):
-                return lookahead.get(r, missing, ahead)
-        except CannotTravel as reason:
-            self._serial = True
-            if self._lookahead:
-                self._lookahead.cancel()
-            note = f"ran serially because {' '.join(str(reason).split()):.300}"
-            if note not in self._notes:
-                self._notes.append(note)
-        self._control.renew()
-        start = time.perf_counter()
-        done = self._task.run(r, missing(r))
-        if not self._serial and not self._lookahead:
-            self._unmatched.append((r, done))
-            if self._count:  # the first pays for imports and for the design's population
-                self._seconds += time.perf_counter() - start
-            self._count += 1
-        return done
+            return self._from_worker(self.pool, r, every, missing, ahead)
+        except CannotTravel as error:
+            self.pool.stop(only_if_busy=True)
+            self.pool, self.reason = None, f"{' '.join(str(error).split()):.300}"
+            if isinstance(error, _Differs):
+                _distrusted.update({task.method: self.reason for task in every})
+                self.unsound = self._unchecked
+            return None
+        except WorkerDied as death:
+            labels = " or ".join(task.method.label for task in missing(r))
+            raise WorkerError(
+                f"A worker {death} while it ran {labels}.",
+                "Look for a crash in compiled code, a call of os._exit, or a lack of memory. "
+                "A replay runs in the test process, and may end it in the same way.",
+            ).arose_in(next(iter(every)).seed, r) from None
 
-    def _trusted(self, ahead: Callable[[], int]) -> Lookahead | None:
-        """The workers, once they are worth having and have matched this process."""
-        if not self._lookahead:
-            if isinstance(self._jobs, int):
-                self._lookahead = self._engage(self._jobs)
-            elif self._seconds > self._review:
-                self._review = 1.5 * self._seconds
-                self._consider(ahead())
-        while self._lookahead and self._unmatched:
-            r, ours = self._unmatched[0]
-            theirs = self._lookahead.repeated(list(ours.facts), wait=bool(self._client))
-            if theirs is None:
-                return None
-            if not _same(ours, theirs):
-                raise CannotTravel(
-                    f"a worker got another result for replication {r}: the method depends on "
-                    "state in this process, or on randomness that is not seeded"
-                )
-            self._unmatched.popleft()
-        return self._lookahead
+    def _from_worker(
+        self, pool: Pool, r: int, every: Request, missing: Missing, ahead: Callable[[], int]
+    ) -> Mapping[Task, Replication]:
+        tasks, drawn = list(every), None
+        facts = list(dict.fromkeys(fact for task in tasks for fact in every[task]))
+        key = tuple((task, *every[task]) for task in tasks)
+        if key not in self._lookaheads:
+            # The draw checks a new design without a fit. It comes first, so that the population
+            # quantities that it works out travel with the design.
+            drawn = checksum(tasks[0].draw(r))
+            if len(self._lookaheads) >= _MOST_DESIGNS:
+                del self._lookaheads[next(iter(self._lookaheads))]
+            self._lookaheads[key] = self._lookahead(pool, tasks, facts, missing)
+        reply = self._lookaheads[key].get(r, ahead)
+        if reply is None:
+            run_together(r, missing(r))  # raises it first hand, unless the worker is at fault
+        if reply is None or drawn not in (None, reply.checksum):
+            raise _Differs(r)
+        theirs = {tasks[k]: done.renamed(facts) for k, done in reply.done.items()}
+        due = [task for task, done in theirs.items() if self._is_due(task, done)]
+        if not due:
+            self._unchecked.update(theirs)
+            sys.stdout.write(reply.printed[0])
+            sys.stderr.write(reply.printed[1])
+            return theirs
+        pool.await_quiet()
+        ours = run_together(r, missing(r))
+        if not all(ours[task].agrees_with(theirs[task]) for task in ours):
+            raise _Differs(r)
+        return ours
 
-    def _consider(self, remaining: int) -> None:
-        each = self._seconds / (self._count - 1)
-        size = min(int(remaining * each / _WORTH_A_WORKER), remaining // 2)
-        if size > 1 and not self._client:
-            from pytest_modelsel.engine.workers import affordable  # imports joblib
+    def _is_due(self, task: Task, done: Replication) -> bool:
+        """Count a result. The first two are repeated, then those after 32, 64, 128 and so on.
 
-            size = min(size, affordable())
-        if size > 1 or self._client:
-            while len(self._unmatched) > math.ceil(_TIMED / each):
-                self._unmatched.popleft()
-            self._lookahead = self._engage(size)
-            self._lookahead.repeat([(r, list(done.facts)) for r, done in self._unmatched])
+        The count runs over all designs, for each method and each measure of the user's.
+        Failures have a count of their own.
+        """
+        measures = {arg for fact in done.facts for arg in fact.args if callable(arg)}
+        keys = [(task.method, done.failed(), measure) for measure in (None, *measures)]
+        counts = [self._served[key] for key in keys]
+        self._served.update(keys)
+        return any(n < 2 or (n >= 32 and n.bit_count() == 1) for n in counts)
 
-    def _engage(self, size: int) -> Lookahead:
-        if self._client:
-            size = max(len(self._client.nthreads()), 2)  # a cluster may grow on demand
-        elif multiprocessing.current_process().daemon:
-            raise CannotTravel("this process is a daemon, which may not start workers")
-        crew = self._control.held(Crew, lambda: _crew(self._client))
-        return Lookahead(self._task, self._facts, crew, size)
+    def _lookahead(
+        self, pool: Pool, tasks: list[Task], facts: list[Any], missing: Missing
+    ) -> Lookahead:
+        for task in tasks:
+            if task.method in _distrusted:
+                raise CannotTravel(_distrusted[task.method])
+        position = {fact: i for i, fact in enumerate(facts)}
+
+        def order(r: int) -> Order:
+            needs = missing(r).items()
+            return Order(r, {tasks.index(t): tuple(position[f] for f in fs) for t, fs in needs})
+
+        return Lookahead(pool, self._state, dumps((tasks, facts), self._copied), order)
 
 
 @contextmanager
-def _crew(client: Any) -> Iterator[Crew]:
-    # A study that stays in this process does not pay for these, nor for joblib.
-    from pytest_modelsel.engine.cluster import Cluster
-    from pytest_modelsel.engine.workers import Workers
-
-    crew: Crew = Cluster(client) if client else Workers()
-    interrupted = False
-    try:
-        yield crew
-    except BaseException as error:
-        interrupted = interrupts_workers(error)
-        raise
-    finally:
-        crew.close(interrupted)
-
-
-def _active_client() -> Any:
-    """The Dask client of ``joblib.parallel_config(backend="dask")``, if that is in force."""
-    if "distributed" not in sys.modules or "joblib" not in sys.modules:
-        return None
-    backend, _ = sys.modules["joblib"].parallel.get_active_backend()
-    return getattr(backend, "client", None)
-
-
-def _same(ours: Replication, theirs: Replication) -> bool:
-    try:
-        np.testing.assert_equal(_plain(ours.facts), _plain(theirs.facts))
-    except AssertionError:
-        return False
-    return (ours.warnings, ours.remarks) == (theirs.warnings, theirs.remarks)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return value.values if isinstance(value, Curve) else value
+def placed(jobs: int | str | None, client: Any) -> Iterator[Placement]:
+    """The placement that `jobs` means here and now, given the active Dask client or None."""
+    if client:
+        size = max(len(client.nthreads()), 2)  # a cluster may grow on demand
+    else:
+        size = jobs if isinstance(jobs, int) else free_cores()
+    if size == 1:
+        yield Placement(None)
+    elif not client and multiprocessing.current_process().daemon:
+        yield Placement(None, "this process is a daemon, which may not start workers")
+    elif name := patched(environment=bool(client)):
+        yield Placement(None, f"{name} is patched, and a worker would not have the patch")
+    else:
+        with pool_of(size, client) as pool:
+            yield Placement(pool)

@@ -4,18 +4,19 @@ import re
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.engine.bystanders import divert_dask
 from pytest_modelsel.errors import (
     FitError,
     MethodError,
@@ -29,6 +30,7 @@ from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.seeding import globals_restored, seed_globals
 from pytest_modelsel.measures.scoring import Fact
+from pytest_modelsel.shapes import Curve
 
 _OUR_FRAMES = tuple(
     str(Path(__file__).parents[1] / package)
@@ -74,8 +76,27 @@ class Replication:
     warnings: tuple[Warned, ...] = ()
     remarks: tuple[str, ...] = ()
 
+    def failed(self) -> bool:
+        """Whether the method raised, or gave something that is not a number."""
+        return any(type(v) is StoredError and v.kind is MethodError for v in self.facts.values())
 
-@dataclass(frozen=True)
+    def renamed(self, names: Any) -> "Replication":
+        """The same, with each fact's value under ``names[fact]``."""
+        facts = {
+            names[k]: shared(v) if type(v) is StoredError else v for k, v in self.facts.items()
+        }
+        return Replication(facts, tuple(map(shared, self.warnings)), shared(self.remarks))
+
+    def agrees_with(self, other: "Replication") -> bool:
+        """Whether each value is the same to the last bit, with the same kinds of warning."""
+        try:
+            np.testing.assert_equal(_comparable(self.facts), _comparable(other.facts))
+        except AssertionError:
+            return False
+        return [w.kind for w in self.warnings] == [w.kind for w in other.warnings]
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
     """All that determines the replications of one method."""
 
@@ -83,15 +104,22 @@ class Task:
     design: Design
     seed: int
 
+    def draw(self, replication: int) -> Dataset:
+        """The data set of one replication."""
+        return self.design.draw(self.seed, replication)
+
     def fit(self, replication: int) -> tuple[Dataset, ReadFit]:
         """Run one replication, and let whatever the method raises through."""
-        data = self.design.draw(self.seed, replication)
+        data = self.draw(replication)
         seed_globals(data)
         return data, self.method.read(self.method.call(data), data)
 
     def run(self, replication: int, facts: Sequence[Fact]) -> Replication:
         """Run one replication inside `controlled()`, and note these facts."""
-        data = self.design.draw(self.seed, replication)
+        return self.run_on(self.draw(replication), facts)
+
+    def run_on(self, data: Dataset, facts: Sequence[Fact]) -> Replication:
+        """`run`, for a data set that has been drawn."""
         seed_globals(data)
         caught: list[warnings.WarningMessage] = []
         try:
@@ -101,9 +129,10 @@ class Task:
             failure = MethodError(
                 f"{self.method.label} raised {type(error).__name__}: {error}",
                 self._about_categories()
-                + "Mend the method, or claim a limit for ms.failures to let the study go on.",
+                + "Fix the method. To go on past failures, claim a limit for ms.failures, or ask "
+                "for it too, as in study.estimate(measure, ms.failures).",
             )
-            return Replication(dict.fromkeys(facts, _problem(failure, error)), _warned(caught))
+            return Replication(dict.fromkeys(facts, _stored(failure, error)), _warned(caught))
         # Whatever warns from here on was caused by reading the fit, and is not the method's.
         with warnings.catch_warnings(action="ignore"):
             try:
@@ -128,12 +157,29 @@ class Task:
 
     def _unread(self, error: Exception) -> StoredError:
         if isinstance(error, ModelselError):
-            return _problem(error, error.__cause__)
+            return _stored(error, error.__cause__)
         unreadable = FitError(
             f"Reading what {self.method.label} returned raised {type(error).__name__}: {error}",
             "Make sure that the model is fitted, or return ms.Fit(selected=..., predict=...).",
         )
-        return _problem(unreadable, error)
+        return _stored(unreadable, error)
+
+
+#: For tasks with one design and one seed, the facts to note about each one's fit.
+Request = Mapping[Task, Sequence[Fact]]
+
+
+def run_together(replication: int, request: Request) -> dict[Task, Replication]:
+    """Run each task on one draw, in this process."""
+    if len(request) == 1:
+        return {task: task.run(replication, facts) for task, facts in request.items()}
+    data = next(iter(request)).draw(replication)
+    return {task: task.run_on(data, facts) for task, facts in request.items()}
+
+
+def checksum(data: Dataset) -> int:
+    """A number that tells one draw from another."""
+    return zlib.crc32(data.response.tobytes(), zlib.crc32(data.block.tobytes()))
 
 
 class Control:
@@ -154,7 +200,6 @@ class Control:
         if len(sys.modules) != self._modules:
             self._modules = len(sys.modules)
             self._stack.enter_context(_libraries(self._modules).limit(limits=1))
-            divert_dask()
 
 
 @contextmanager
@@ -178,7 +223,7 @@ def _libraries(modules: int) -> Any:
     return ThreadpoolController()
 
 
-def _problem(error: ModelselError, origin: BaseException | None) -> StoredError:
+def _stored(error: ModelselError, origin: BaseException | None) -> StoredError:
     if isinstance(origin, Exception) and interrupts(origin):
         raise origin
     text = ""
@@ -189,6 +234,16 @@ def _problem(error: ModelselError, origin: BaseException | None) -> StoredError:
         text = "".join(report.format())
     cause = error.need if isinstance(error, UnanswerableError) else error.cause
     return shared(StoredError(type(error), cause, error.remedy, text))
+
+
+def _comparable(value: Any) -> Any:
+    if type(value) is StoredError:  # its text may hold an address in memory
+        return value.kind
+    if isinstance(value, dict):
+        return {key: _comparable(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_comparable(item) for item in value]
+    return value.values if isinstance(value, Curve) else value
 
 
 def _warned(caught: list[warnings.WarningMessage]) -> tuple[Warned, ...]:

@@ -6,6 +6,9 @@ import psutil
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.plugin import patches
+
+patches.register()
 
 
 class Log:

@@ -61,10 +61,12 @@ def test_dask_does_not_draw_from_the_methods_generator(design, pids):
     assert not ms.Study(notices_a_draw, design, jobs=2, reps=160).values(ms.size).any()
 
 
-def test_the_environment_stays_on_this_machine(design, pids, monkeypatch):
+def test_the_environment_stays_on_this_machine(design, client, pids, monkeypatch):
     monkeypatch.setenv("ONLY_HERE", "1")
     study = ms.Study(lambda X, y: ["x1"] * ("ONLY_HERE" in os.environ), design, jobs=2, reps=2)
-    assert not study.values(ms.size).any()
+    assert study.values(ms.size).all()
+    assert not any(client.run(os.getenv, "ONLY_HERE").values())
+    assert study.runs().notes[0].startswith("ran serially because os.environ['ONLY_HERE'] is")
 
 
 def test_a_skip_comes_back_from_a_cluster(design, at, pids):

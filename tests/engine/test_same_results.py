@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import pytest_modelsel as ms
-from pytest_modelsel.errors import DesignError, MethodError, WorkerError
+from pytest_modelsel.errors import MethodError
 
 
 @pytest.mark.filterwarnings("default")
@@ -18,11 +18,11 @@ def test_workers_give_the_same_bits_and_the_same_warnings(everything, restless):
     assert everything(restless, 2) == serial
 
 
-def test_a_number_of_jobs_runs_each_replication_once_and_none_in_process(design, log):
-    ms.Study(lambda X, y: log.note() or [], design, jobs=2, reps=37).values(ms.type1)
-    assert os.getpid() not in log.calls()
-    assert sum(log.calls().values()) == 37
-    assert len(log.calls()) <= 2
+def test_a_number_of_jobs_runs_each_replication_once_and_repeats_a_few(design, log):
+    ms.Study(lambda X, y: log.note() or [], design, jobs=2, reps=70).values(ms.type1)
+    assert log.calls()[os.getpid()] == len([0, 1, 32, 64])
+    assert sum(log.calls()[pid] for pid in log.workers()) == 70
+    assert len(log.workers()) <= 2
 
 
 def test_two_workers_run_at_the_same_time(design, log):
@@ -40,7 +40,7 @@ def test_two_workers_run_at_the_same_time(design, log):
 def test_a_second_question_reuses_the_fits(design, log):
     study = ms.Study(lambda X, y: log.note() or [], design, jobs=2, reps=10)
     study.values(ms.type1), study.values(ms.type2)
-    assert sum(log.calls().values()) == 10
+    assert sum(log.calls().values()) == 10 + 2
 
 
 def test_paired_methods_share_the_workers(design, log):
@@ -123,21 +123,13 @@ class Awkward(Exception):
         super().__init__(f"{first} and {second}")
 
 
-@pytest.mark.parametrize(
-    ("error", "kind"),
-    [
-        (lambda: DesignError("this and that", ""), DesignError),
-        (lambda: Awkward("this", "that"), WorkerError),
-    ],
-    ids=["as itself", "as text"],
-)
-def test_an_error_of_the_design_comes_back(error, kind):
+def test_an_error_of_the_design_is_raised_as_itself():
     def covariates(rng, n):
-        if n == 33:
-            raise error()
+        if rng.bit_generator.seed_seq.spawn_key[:1] == (5,):
+            raise Awkward("this", "that")
         return ms.covariates.normal(2)(rng, n)
 
-    with pytest.raises(kind, match="this and that"):
+    with pytest.raises(Awkward, match="this and that"):
         ms.Study(lambda X, y: [], ms.Design(covariates, n=33), jobs=2).values(ms.type1)
 
 
@@ -153,14 +145,14 @@ def test_a_worker_draws_the_population_once(log):
     assert {log.calls()[pid] for pid in log.workers()} == {1}
 
 
-def test_a_script_needs_no_main_guard_and_imports_joblib_only_for_workers(tmp_path):
+def test_a_script_needs_no_main_guard_and_imports_loky_only_for_workers(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import sys\n"
         "import pytest_modelsel as ms\n"
-        "for jobs in ('auto', 2):\n"
+        "for jobs in (1, 2):\n"
         "    ms.Study(lambda X, y: [], ms.designs.davey(), jobs=jobs, reps=4).values(ms.type1)\n"
-        "    print('joblib' in sys.modules, 'pytest' in sys.modules)\n"
+        "    print('loky' in sys.modules, 'pytest' in sys.modules)\n"
     )
     command = [sys.executable, "-W", "error", "-X", "dev", script]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)

@@ -73,9 +73,10 @@ class Derived(Base):
     pass
 
 
-def test_a_test_module_travels_as_it_now_is(sizes, monkeypatch):
+def test_a_test_module_travels_as_it_now_is(sizes, request):
     assert sizes(first_columns) == ({1}, [])
-    monkeypatch.setitem(globals(), "KEPT", 3)
+    request.addfinalizer(lambda: globals().update(KEPT=1))
+    globals().update(KEPT=3)
     assert sizes(first_columns) == ({3}, [])
 
 
@@ -83,10 +84,12 @@ def test_a_cached_function_of_a_test_module_travels(sizes):
     assert sizes(lambda X, y: list(X.columns[: factorial(2)])) == ({2}, [])
 
 
-def test_a_patch_on_a_class_does_not_outlive_its_test(sizes, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(Derived, "kept", 2)
+def test_a_worker_does_not_keep_an_attribute_that_a_class_has_lost(sizes):
+    Derived.kept = 2
+    try:
         assert sizes(Derived()) == ({2}, [])
+    finally:
+        del Derived.kept
     assert sizes(Derived()) == ({1}, [])
 
 
@@ -118,8 +121,7 @@ def test_scikit_learns_configuration_travels(sizes):
     assert sizes(method) == ({0}, [])
 
 
-def test_reused_workers_import_the_users_modules_afresh(sizes, helper):
-    assert sizes(helper("1").Selector()) == ({1}, [])
+def test_workers_have_an_edited_module_as_it_now_is(sizes, helper):
     assert sizes(helper("2", "there").Selector()) == ({2}, [])
     assert sizes(helper("1 + 2", "there").Selector()) == ({3}, [])
 
@@ -130,25 +132,11 @@ def test_a_cache_that_has_filled_in_process_is_no_obstacle(sizes, helper, design
     assert sizes(selector) == ({1}, [])
 
 
-@pytest.mark.parametrize(
-    ("name", "value"), [("LIMIT", 3), ("OPTIONS", {"extra": 2}), ("count", lambda: 3)]
-)
-def test_a_patch_that_workers_lack_keeps_the_study_in_process(
-    sizes, helper, monkeypatch, name, value
-):
-    module = helper(1)
-    monkeypatch.setattr(module, name, value)
-    note = (
-        f"ran serially because own_helper.{name} is not what a worker gets by importing own_helper"
-    )
-    assert sizes(module.Selector()) == ({3}, [note])
-
-
 def test_a_patch_is_noticed_in_a_module_that_the_method_imports_as_it_runs(sizes, helper):
     helper(1).LIMIT = 3
     found, [note] = sizes(lambda X, y: importlib.import_module("own_helper").Selector()(X, y))
     assert found == {3}
-    assert "own_helper.LIMIT" in note
+    assert note.startswith("ran serially because a worker got another result")
 
 
 def test_a_method_that_cannot_be_pickled_runs_serially_and_says_so(design):
@@ -189,24 +177,3 @@ def test_each_of_two_conftests_gets_its_own_function(pytester):
         """
         pytester.makepyfile(**{f"{folder}/conftest": conftest, f"{folder}/test_{folder}": test})
     pytester.runpytest_subprocess("b", "a", "-W", "error", timeout=120).assert_outcomes(passed=2)
-
-
-def test_a_worker_forgets_the_path_that_it_was_started_with(pytester):
-    pytester.makepyfile(
-        **{"first/own": "def select(X, y): return ['x1']"},
-        test_it="""
-        import importlib.util, sys
-        import pytest_modelsel as ms
-
-        def finds_own(X, y):
-            return ["x1"] * bool(importlib.util.find_spec("own"))
-
-        def test_it():
-            sys.path.append("first")
-            for expected in (1, 0):
-                study = ms.Study(finds_own, ms.designs.davey(), reps=2, jobs=2)
-                assert study.estimate(ms.size).value == expected
-                sys.path[:] = [folder for folder in sys.path if folder != "first"]
-        """,
-    )
-    pytester.runpytest_subprocess().assert_outcomes(passed=1)

@@ -1,0 +1,1 @@
+"""Running replications through a concurrent.futures.Executor, ahead of their use."""
