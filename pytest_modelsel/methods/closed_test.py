@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import special
@@ -16,11 +16,19 @@ from pytest_modelsel.methods.columns import full_rank, standardise
 from pytest_modelsel.methods.convergence import ConvergenceWarning
 from pytest_modelsel.methods.equations import Equation
 from pytest_modelsel.methods.families import regression_for
-from pytest_modelsel.methods.fitter import Fitter, chi_square_pvalue, cost_per_df
+from pytest_modelsel.methods.fitter import (
+    Fitter,
+    Rule,
+    chi_square_critical,
+    cost_per_df,
+    f_critical,
+)
+from pytest_modelsel.methods.function_choice import ClosedTest, Complexity, InformationCriterion
 from pytest_modelsel.methods.inputs import Inputs, require_choice, require_level
 
 CYCLES = 5
-OUT, LINEAR = -1, 0
+OUT, LINEAR = 0, 1  # the first two choices
+LEFT_OUT, STRAIGHT = Complexity(0, slice(OUT, LINEAR)), Complexity(1, slice(LINEAR, LINEAR + 1))
 
 
 class Basis(Protocol):
@@ -46,30 +54,27 @@ class Straight:
         return [self.name]
 
 
-class Complexity(NamedTuple):
-    """The candidates `start` to `stop`, which all cost `df` degrees of freedom."""
-
-    df: int
-    start: int
-    stop: int
-
-
 @dataclass(frozen=True)
 class Candidates:
-    """The functions that a variable may take, simplest first. The first is the straight line."""
+    """The functions that a variable may take, simplest first. The first is the straight line.
+
+    Choice 0 leaves the variable out, so row i of `sets` is choice i + 1.
+    """
 
     pool: Floats
     sets: Indices  # each candidate's columns in the pool; the last is repeated to fill the row
     complexities: Sequence[Complexity]
-    basis: Callable[[int], Basis]
+    basis: Callable[[int], Basis]  # of a row of `sets`
 
     @classmethod
     def line(cls, name: Hashable, standardised: Floats) -> "Candidates":
         only = np.zeros((1, 1), dtype=np.intp)
-        return cls(standardised[None], only, [Complexity(1, 0, 1)], lambda _: Straight(name))
+        return cls(standardised[None], only, [STRAIGHT], lambda _: Straight(name))
 
     def columns(self, choice: int) -> Floats:
-        return self.pool[[] if choice == OUT else list(dict.fromkeys(self.sets[choice].tolist()))]
+        return self.pool[
+            [] if choice == OUT else list(dict.fromkeys(self.sets[choice - 1].tolist()))
+        ]
 
     def conditioned(self) -> "Candidates":
         """The same functions on standardised columns, orthogonal wherever they were alike.
@@ -88,14 +93,6 @@ class Candidates:
             sets[i] = size + np.minimum(np.arange(sets.shape[1]), len(pools[-1]) - 1)
             size += len(pools[-1])
         return replace(self, pool=np.concatenate(pools), sets=sets)
-
-
-class Option(NamedTuple):
-    """The best candidate of one form, and the deviance that it gains over leaving it out."""
-
-    choice: int
-    df: int
-    gain: float
 
 
 class CurveSelector(UnpenalisedSelector):
@@ -146,7 +143,7 @@ class CurveSelector(UnpenalisedSelector):
         choices, converged = self._cycle(fitter, menus, order.tolist(), inputs.forced)
         kept = np.array(choices) != OUT
         bases = [
-            Straight(inputs.names[j]) if choices[j] == LINEAR else menus[j].basis(choices[j])
+            Straight(inputs.names[j]) if choices[j] == LINEAR else menus[j].basis(choices[j] - 1)
             for j in np.flatnonzero(kept)
         ]
         terms = [term for basis in bases for term in basis.terms()]
@@ -182,27 +179,25 @@ class CurveSelector(UnpenalisedSelector):
     def _visit(self, fitter: Fitter, menu: Candidates, others: Floats, forced: bool) -> int:
         """Choose one variable's function, with the others' functions held as they are."""
         spare = others.shape[1] - 1 - len(others)
-        gains = fitter.gains(others, menu.pool, menu.sets if len(menu.sets) > 1 else None)
-        options = [] if forced else [Option(OUT, 0, 0.0)]
-        for df, start, stop in menu.complexities:
-            if df < spare:
-                best = start + int(gains[start:stop].argmax())
-                options.append(Option(best, df, float(gains[best])))
+        allowed = [] if forced else [LEFT_OUT]
+        allowed += [complexity for complexity in menu.complexities if complexity.df < spare]
+        rule = self._rule(allowed, spare, fitter.observations)
+        return fitter.choose(others, menu.pool, menu.sets, rule)
+
+    def _rule(self, allowed: list[Complexity], spare: int, observations: int) -> Rule:
+        """The rule for a variable that has `spare` residual degrees of freedom when left out."""
         if self.criterion != "pvalue":
-            cost = cost_per_df(self.criterion, fitter.observations)
-            return max(options, key=lambda option: option.gain - cost * option.df).choice
-        top = options.pop()
-        for simpler in options:
-            change, df = top.gain - simpler.gain, top.df - simpler.df
-            if self.ftest:
-                p = fitter.pvalue(change, df, spare - top.df)
+            return InformationCriterion(allowed, cost_per_df(self.criterion, observations))
+        critical, top = [], allowed[-1].df
+        for df, _ in allowed[:-1]:
+            level = float(self.alpha if df else self.select)
+            if level == 1 and not df:  # always keep the variable, even if it gains nothing
+                critical.append(-np.inf)
+            elif self.ftest:
+                critical.append(f_critical(level, top - df, spare - top, observations))
             else:
-                p = chi_square_pvalue(change, df)
-            level = self.select if simpler.choice == OUT else self.alpha
-            # A level of 1 means "always keep", even where p is exactly 1.
-            if p >= level and not (level == 1 and simpler.choice == OUT):
-                return simpler.choice
-        return top.choice
+                critical.append(chi_square_critical(level, top - df))
+        return ClosedTest(allowed, critical)
 
 
 def _expand(bases: Sequence[Basis], selected: Floats) -> Floats:

@@ -1,29 +1,50 @@
 """What a search needs from a family: deviances of sets of columns, and one final fit."""
 
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 from scipy import special
 
-from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.methods.equations import EstimatedEquation
 
 
+class Rule(Protocol):
+    """A choice among models by their scores: minus their deviances, plus any one constant."""
+
+    def choose(self, scores: Floats) -> int:
+        """The position of the chosen model."""
+
+    def undecided(self, low: Floats, high: Floats) -> Mask:
+        """The models whose scores must be known more closely than these bounds.
+
+        If there is none, `choose` gives the same answer for `low` as for the exact scores.
+        """
+
+
 class Fitter(Protocol):
-    """Scores standardised columns by the deviance, -2 times the maximised log-likelihood."""
+    """Compares standardised columns by the deviance, -2 times the maximised log-likelihood.
+
+    With `wald`, a column's Wald statistic takes the place of its change in deviance.
+    """
 
     observations: int  # the n of BIC
 
-    def losses(self, base: Floats, wald: bool = False) -> Floats:
-        """The rise in deviance from leaving out each column of `base`, or its Wald statistic."""
+    def losses(self, base: Floats) -> Floats:
+        """The rise in deviance from leaving out each column of `base`."""
 
-    def gains(
-        self, base: Floats, pool: Floats, sets: Indices | None = None, wald: bool = False
-    ) -> Floats:
-        """The fall in deviance from adding to `base` each set of columns of `pool`.
+    def weakest(self, base: Floats, among: Indices, wald: bool) -> tuple[int, float]:
+        """The position in `among` of the column of `base` with the least loss, and that loss."""
 
-        A row of `sets` may repeat a column, to fill its length. None means each column alone.
+    def strongest(self, base: Floats, pool: Floats, wald: bool) -> tuple[int, float]:
+        """The column of `pool` that lowers the deviance of `base` most, and by how much."""
+
+    def choose(self, base: Floats, pool: Floats, sets: Indices, rule: Rule) -> int:
+        """Choose between `base` alone, which is model 0, and `base` with each set from `pool`.
+
+        A row of `sets` may repeat its last column, to fill its length.
         """
 
     def pvalue(self, change: float, df: int, residual_df: int) -> float:
@@ -33,9 +54,21 @@ class Fitter(Protocol):
         """Fit the model of these columns, on their own scale."""
 
 
-def chi_square_pvalue(change: float, df: int) -> float:
-    """The likelihood-ratio test. Models that are not nested can give a negative change: p = 1."""
-    return float(special.chdtrc(df, max(change, 0.0)))
+def may_be_best(low: Floats, high: Floats) -> Mask:
+    """The models that may have the highest score, given bounds on each."""
+    return np.asarray(high >= low.max())
+
+
+@cache
+def chi_square_critical(level: float, df: int) -> float:
+    """The change in deviance above which the likelihood-ratio test rejects."""
+    return float(special.chdtri(df, level))
+
+
+def f_critical(level: float, df: int, residual_df: int, observations: int) -> float:
+    """The change in the Gaussian deviance, n log RSS, above which the F test rejects."""
+    # Without an effect, the ratio of the two sums of squares has a beta distribution.
+    return float(-observations * np.log(special.betaincinv(residual_df / 2, df / 2, level)))
 
 
 def cost_per_df(criterion: str, observations: int) -> float:

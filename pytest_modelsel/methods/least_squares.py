@@ -11,6 +11,7 @@ from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.columns import COLLINEAR, ROUNDING, standardise
 from pytest_modelsel.methods.equations import EstimatedEquation
+from pytest_modelsel.methods.fitter import Rule
 
 # Shares of a sum of squares below which rounding decides: for residuals computed one by one, and
 # for a sum found by subtraction.
@@ -40,14 +41,28 @@ class LeastSquares:
         residuals = self.y - slopes @ base
         return inverse, slopes, float(residuals @ residuals)
 
-    def losses(self, base: Floats, wald: bool = False) -> Floats:
+    def losses(self, base: Floats) -> Floats:
         inverse, slopes, rss = self.regress(base)
         without = np.maximum(rss + slopes * slopes / inverse.diagonal(), self.floor)
         return np.asarray(self.observations * np.log(without / max(rss, self.floor)))
 
-    def gains(
-        self, base: Floats, pool: Floats, sets: Indices | None = None, wald: bool = False
-    ) -> Floats:
+    def weakest(self, base: Floats, among: Indices, wald: bool) -> tuple[int, float]:
+        losses = self.losses(base)[among]
+        j = int(losses.argmin())
+        return j, float(losses[j])
+
+    def strongest(self, base: Floats, pool: Floats, wald: bool) -> tuple[int, float]:
+        gains = self._gains(base, pool)
+        j = int(gains.argmax())
+        return j, float(gains[j])
+
+    def choose(self, base: Floats, pool: Floats, sets: Indices, rule: Rule) -> int:
+        scores = np.zeros(1 + len(sets))
+        scores[1:] = self._gains(base, pool, sets if len(pool) > 1 else None)
+        return rule.choose(scores)
+
+    def _gains(self, base: Floats, pool: Floats, sets: Indices | None = None) -> Floats:
+        """The fall in deviance from adding each set of columns, or else each column alone."""
         residuals = np.concatenate([pool, self.y[None]])
         residuals -= (residuals @ base.T @ _inverse_gram(base)) @ base
         cross = residuals @ residuals[-1]

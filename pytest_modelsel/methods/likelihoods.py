@@ -1,9 +1,15 @@
 """The binomial, Poisson and Cox likelihoods, for many models at once.
 
-`eta` holds one linear predictor in each row, and `designs` has shape (models, columns, rows).
+`eta` and `move` hold one model in each row, and `designs` has shape (models, columns, rows).
+
+A Newton step predicts that each fitted probability or mean m changes to m (1 + t). These new values
+solve the score equations, so by convex duality they bound the deviance, provided that none is
+negative: it cannot fall below its quadratic approximation by more than the sum of
+m (2 (1 + t) log(1 + t) - 2 t - t^2). That is at most the sum of m |t|^3 over the negative t, which
+is called the `excess` here.
 """
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy import special
@@ -11,9 +17,24 @@ from scipy import special
 from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.methods.risk_sets import RiskSets
 
+# Rows that promise less than this have reached their limit, as far as convergence can tell.
+NEGLIGIBLE = 1e-6
+
+
+class Expansion(Protocol):
+    """A likelihood near given linear predictors."""
+
+    residuals: Floats  # their product with a design is its score
+
+    def information(self, designs: Floats) -> Floats:
+        """The information matrix of each model."""
+
+    def excess(self, move: Floats) -> Floats:
+        """How far the least deviance can lie below the one that a Newton step predicts."""
+
 
 class Likelihood(Protocol):
-    """A likelihood of one response."""
+    """The likelihood of one response."""
 
     observations: int
     order: Indices | slice  # the order in which the methods want the rows
@@ -22,11 +43,8 @@ class Likelihood(Protocol):
     def deviance(self, eta: Floats) -> Floats:
         """-2 times the log-likelihood, up to a constant."""
 
-    def derivatives(self, designs: Floats, eta: Floats) -> tuple[Floats, Floats]:
-        """The residuals, whose product with a design is its score, and the information."""
-
-    def model(self, design: Floats) -> Any:
-        """The statsmodels model of a design of shape (rows, columns)."""
+    def near(self, eta: Floats) -> Expansion:
+        """The derivatives at these linear predictors."""
 
 
 class Binomial:
@@ -35,25 +53,32 @@ class Binomial:
     order: Indices | slice = slice(None)
 
     def __init__(self, y: Floats) -> None:
-        self.y = y
+        self.signs = 2 * y - 1
         self.observations = len(y)
         self.start: Floats = special.logit([y.mean()])
 
     def deviance(self, eta: Floats) -> Floats:
-        against = eta * (1 - 2 * self.y)
-        terms = np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
-        return np.asarray(2 * terms.sum(axis=1))
+        return np.asarray(2 * np.log(1 + np.exp(eta * -self.signs)).sum(axis=1))
 
-    def derivatives(self, designs: Floats, eta: Floats) -> tuple[Floats, Floats]:
-        # From the chance of the outcome that did not happen, which keeps its digits near 0 and 1.
-        sign = 2 * self.y - 1
-        missed = 1 / (1 + np.exp(sign * eta))
-        return sign * missed, _weighted_gram(designs, missed * (1 - missed))
+    def near(self, eta: Floats) -> Expansion:
+        return _NearBinomial(self.signs, eta)
 
-    def model(self, design: Floats) -> Any:
-        from statsmodels.discrete.discrete_model import Logit
 
-        return Logit(self.y, design, check_rank=False)
+class _NearBinomial:
+    def __init__(self, signs: Floats, eta: Floats) -> None:
+        self.signs = signs
+        # The chance of the outcome that did not happen keeps its digits in a near perfect fit.
+        self.missed = 1 / (1 + np.exp(signs * eta))
+        self.weights = self.missed * (1 - self.missed)
+        self.residuals = signs * self.missed
+
+    def information(self, designs: Floats) -> Floats:
+        return _weighted_gram(designs, self.weights)
+
+    def excess(self, move: Floats) -> Floats:
+        better = self.signs * move
+        worse = -better * self.missed
+        return _excess(self.weights * np.abs(move), np.maximum(better + worse, worse))
 
 
 class Poisson:
@@ -70,14 +95,21 @@ class Poisson:
     def deviance(self, eta: Floats) -> Floats:
         return np.asarray(2 * (self.saturated + np.exp(eta) - self.y * eta).sum(axis=1))
 
-    def derivatives(self, designs: Floats, eta: Floats) -> tuple[Floats, Floats]:
-        mean = np.exp(eta)
-        return self.y - mean, _weighted_gram(designs, mean)
+    def near(self, eta: Floats) -> Expansion:
+        return _NearPoisson(self.y, eta)
 
-    def model(self, design: Floats) -> Any:
-        from statsmodels.discrete import discrete_model
 
-        return discrete_model.Poisson(self.y, design, check_rank=False)
+class _NearPoisson:
+    def __init__(self, y: Floats, eta: Floats) -> None:
+        self.means = np.exp(eta)
+        self.residuals = y - self.means
+
+    def information(self, designs: Floats) -> Floats:
+        return _weighted_gram(designs, self.means)
+
+    def excess(self, move: Floats) -> Floats:
+        shares = np.maximum(-move, 0)
+        return _excess(self.means * shares, shares)
 
 
 class Cox:
@@ -89,28 +121,44 @@ class Cox:
         self.observations = len(self.sets.events)
         self.start: Floats = np.empty(0)
 
-    def _risks(self, eta: Floats) -> tuple[Floats, Floats]:
-        risks = np.exp(eta - eta.max(axis=1, keepdims=True))
-        return risks, self.sets.totals(risks)
-
     def deviance(self, eta: Floats) -> Floats:
-        risks, totals = self._risks(eta)
+        eta = eta - eta.max(axis=1, keepdims=True)
+        totals = self.sets.totals(np.exp(eta))
         # Risks near underflow cannot be differentiated, so such a model is out of bounds.
         totals[totals < 1e-280] = np.nan
-        return np.asarray(-2 * np.log(risks[:, self.sets.events] / totals).sum(axis=1))
+        return np.asarray(2 * (np.log(totals) - eta.take(self.sets.events, axis=1)).sum(axis=1))
 
-    def derivatives(self, designs: Floats, eta: Floats) -> tuple[Floats, Floats]:
-        risks, totals = self._risks(eta)
-        expected = risks * self.sets.cumulative_hazard(totals)
-        means = self.sets.totals(designs * risks[:, None]) / totals[:, None]
-        information = _weighted_gram(designs, expected) - means @ means.transpose(0, 2, 1)
-        return self.sets.event - expected, information
+    def near(self, eta: Floats) -> Expansion:
+        return _NearCox(self.sets, eta)
 
-    def model(self, design: Floats) -> Any:
-        from statsmodels.duration.hazard_regression import PHReg
 
-        return PHReg(self.sets.time, design, status=self.sets.event, ties="breslow")
+class _NearCox:
+    def __init__(self, sets: RiskSets, eta: Floats) -> None:
+        self.sets = sets
+        self.risks = np.exp(eta - eta.max(axis=1, keepdims=True))
+        self.totals = sets.totals(self.risks)
+        self.expected = self.risks * sets.accumulate(np.add, 1 / self.totals)
+        self.residuals = sets.event - self.expected
+
+    def information(self, designs: Floats) -> Floats:
+        means = self.sets.totals(designs * self.risks[:, None]) / self.totals[:, None]
+        return _weighted_gram(designs, self.expected) - means @ means.transpose(0, 2, 1)
+
+    def excess(self, move: Floats) -> Floats:
+        # A row's share of a risk set changes by its own move less the set's mean move.
+        means = self.sets.totals(move * self.risks) / self.totals
+        highest = self.sets.accumulate(np.maximum, means, -np.inf)
+        shares = np.maximum(highest - move, 0)
+        return _excess(self.expected * shares, shares)
 
 
 def _weighted_gram(designs: Floats, weights: Floats) -> Floats:
     return (designs * weights[:, None]) @ designs.transpose(0, 2, 1)
+
+
+def _excess(falls: Floats, shares: Floats) -> Floats:
+    """The bound for these falls of the fitted values, which are these shares of them."""
+    squares = falls * shares
+    # Under separation a share is 1 exactly, and rounding must not decide.
+    emptied = (shares > 0.999) & (squares > NEGLIGIBLE)
+    return np.where(emptied.any(axis=1), np.inf, np.einsum("ij,ij->i", squares, shares))

@@ -1,44 +1,28 @@
-"""Scores for the families that need iteration.
-
-A search compares thousands of models, so Newton's method runs on whole batches of them.
-statsmodels then fits the one that was chosen.
-"""
+"""Deviances and fits for the families that need iteration."""
 
 import warnings
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.methods.columns import standardise
 from pytest_modelsel.methods.convergence import ConvergenceWarning
 from pytest_modelsel.methods.equations import EstimatedEquation
-from pytest_modelsel.methods.fitter import chi_square_pvalue
+from pytest_modelsel.methods.fitter import Rule, may_be_best
 from pytest_modelsel.methods.likelihoods import Likelihood
+from pytest_modelsel.methods.newton import ABSENT, Models, Step
 
-BATCH = 200_000  # numbers in one batch of designs: small enough to stay in the cache
-ITERATIONS = 60
-HALVINGS = 40
-
-
-class Maxima(NamedTuple):
-    """Where Newton's method stopped, for each model of a batch."""
-
-    coefficients: Floats
-    deviances: Floats
-    information: Floats
-    steps: Floats  # the steps that would come next
-    separated: Mask  # the likelihood has a limit, but no maximum
-
-    def wald(self) -> Floats:
-        variances = np.linalg.inv(self.information).diagonal(axis1=1, axis2=2)
-        return np.asarray(self.coefficients**2 / variances)
+TOGETHER = 100  # candidate columns that share one information matrix
+# Ranges of a linear predictor. Beyond the first it may be separated, and a fit that started there
+# could hide that. Beyond the second some weights underflow, and it is no start for any model.
+WIDE, EXTREME = 20, 500
 
 
 class MaximumLikelihood:
-    """A `Fitter`. With `wald`, single columns are scored by their Wald statistics instead.
+    """A `Fitter`. Each comparison starts from the model that the one before it chose.
 
     Under separation the deviance is its limit, and stands in for the Wald statistic, which would
     take an infinite coefficient for a useless one.
@@ -48,36 +32,53 @@ class MaximumLikelihood:
         self.likelihood = likelihood_of(y)
         self.observations = self.likelihood.observations
         self.intercepts = len(self.likelihood.start)
+        self._null = self._origin = np.full(y.shape[-1], self.likelihood.start.sum())
 
-    def losses(self, base: Floats, wald: bool = False) -> Floats:
+    def losses(self, base: Floats) -> Floats:
         design = self._design(base)
-        full = self._maximise(design)
-        if wald and not full.separated[0]:
-            return full.wald()[0, self.intercepts :]
-        positions = np.arange(len(design) - 1)
-        others = positions + (positions >= np.arange(self.intercepts, len(design))[:, None])
-        start = self._null(len(positions))
-        reduced = self._each(design, others, start, lambda maxima: maxima.deviances)
-        return np.asarray(reduced - full.deviances)
+        full = self._fit(design)
+        reduced = self._without_each(design, np.arange(len(base)))
+        reduced.converge()
+        return reduced.deviances - full.deviances
 
-    def gains(
-        self, base: Floats, pool: Floats, sets: Indices | None = None, wald: bool = False
-    ) -> Floats:
+    def weakest(self, base: Floats, among: Indices, wald: bool) -> tuple[int, float]:
         design = self._design(base)
-        fitted = self._maximise(design)
-        added = np.arange(len(pool))[:, None] if sets is None else sets
-        kept = np.tile(np.arange(len(design)), (len(added), 1))
+        full = self._fit(design)
+        if wald:
+            statistics, separated = _wald(full)
+            if not separated[0]:
+                return _least(statistics[0, self.intercepts + among])
+        reduced = self._without_each(design, among)
+        reduced.converge(may_be_best)
+        return _least(reduced.deviances - full.deviances)
 
-        def score(new: Maxima) -> Floats:
-            fall = fitted.deviances - new.deviances
-            return np.where(new.separated, fall, new.wald()[:, -1]) if wald else fall
+    def strongest(self, base: Floats, pool: Floats, wald: bool) -> tuple[int, float]:
+        before = self._fit(self._design(base)).deviances
+        gains = []
+        for start in range(0, len(pool), TOGETHER):
+            part = pool[start : start + TOGETHER]
+            larger = self._with_each(base, part, np.arange(len(part))[:, None])
+            larger.converge(None if wald else may_be_best)
+            fall = before - larger.deviances
+            if wald:
+                statistics, separated = _wald(larger)
+                fall = np.where(separated, fall, statistics[:, -1])
+            gains.extend(fall.tolist())
+        best = int(np.argmax(gains))
+        return best, gains[best]
 
-        columns = np.concatenate([design, self._design(pool)[self.intercepts :]])
-        start = np.append(fitted.coefficients, np.zeros(added.shape[1]))
-        return self._each(columns, np.hstack([kept, len(design) + added]), start, score)
+    def choose(self, base: Floats, pool: Floats, sets: Indices, rule: Rule) -> int:
+        added = np.full((1 + len(sets), sets.shape[1]), ABSENT)
+        added[1:] = sets
+        added[1:, 1:][sets[:, 1:] == sets[:, :-1]] = ABSENT
+        models = self._with_each(base, pool, added)
+        models.converge(rule.undecided)
+        choice = rule.choose(-models.deviances)
+        self._start_from(models.eta[choice], EXTREME)
+        return choice
 
     def pvalue(self, change: float, df: int, residual_df: int) -> float:
-        return chi_square_pvalue(change, df)
+        return float(special.chdtrc(df, max(change, 0.0)))
 
     def estimate(self, columns: Floats, terms: Sequence[Hashable]) -> EstimatedEquation:
         standardised, means, lengths = standardise(columns)
@@ -85,18 +86,16 @@ class MaximumLikelihood:
             return EstimatedEquation(terms, means, means, 0.0, np.empty((0, 0)), np.inf)
         orthonormal, triangle = np.linalg.qr(standardised.T)
         design = self._design(orthonormal.T)
-        maximum = _newton(self.likelihood, design[None], self._null(len(design)), tolerance=1e-11)
-        if maximum.separated[0]:
-            _report_separation(maximum, triangle, terms)
-        coefficients, factor = maximum.coefficients[0], np.linalg.cholesky(maximum.information[0])
-        root = np.linalg.inv(factor).T
-        if not maximum.separated[0]:
-            # In units of standard errors, since statsmodels' tolerance is absolute.
-            with np.errstate(over="ignore"):
-                model = self.likelihood.model(design.T @ root)
-                result = model.fit(start_params=coefficients @ factor, disp=False)
-            coefficients = root @ result.params
-            root = root @ np.linalg.cholesky(result.cov_params())
+        # From the null model, so that the estimates do not depend on the path of the search.
+        self._origin = self._null
+        model = self._fit(design, tolerance=1e-11)
+        [(_, step)] = model.next_steps()
+        coefficients = model.coefficients[0]
+        if _is_separated(step)[0]:
+            _report_separation(step, model.deviances[0], triangle, terms)
+        else:
+            coefficients = coefficients + step.change[0]
+        root = np.linalg.inv(np.linalg.cholesky(step.information[0])).T
         to_slopes = np.linalg.inv(triangle) / lengths[:, None]
         slopes = to_slopes @ coefficients[self.intercepts :]
         to_level = np.tile(design.mean(axis=1), (self.intercepts, 1))
@@ -115,28 +114,58 @@ class MaximumLikelihood:
         centred = columns[:, self.likelihood.order] - medians
         return np.concatenate([np.ones((self.intercepts, n)), centred])
 
-    def _null(self, size: int) -> Floats:
-        return np.append(self.likelihood.start, np.zeros(size - self.intercepts))
+    def _start_from(self, eta: Floats, widest: float) -> None:
+        self._origin = eta if np.ptp(eta) < widest else self._null
 
-    def _maximise(self, design: Floats) -> Maxima:
-        return _newton(self.likelihood, design[None], self._null(len(design)))
+    def _fit(self, design: Floats, tolerance: float = 1e-8) -> Models:
+        model = Models(
+            self.likelihood, design, np.arange(len(design))[None], self._origin, tolerance
+        )
+        model.converge()
+        self._start_from(model.eta[0], WIDE)
+        return model
 
-    def _each(
-        self, columns: Floats, models: Indices, start: Floats, score: Callable[[Maxima], Floats]
-    ) -> Floats:
-        """Score the models, each a row of positions in `columns`, a batch at a time."""
-        size = max(1, BATCH // max(1, models.shape[1] * columns.shape[1]))
-        batches = (columns[models[i : i + size]] for i in range(0, len(models), size))
-        return np.concatenate([score(_newton(self.likelihood, batch, start)) for batch in batches])
+    def _without_each(self, design: Floats, dropped: Indices) -> Models:
+        positions = np.arange(len(design) - 1)
+        others = positions + (positions >= self.intercepts + dropped[:, None])
+        return Models(self.likelihood, design, others, self._origin)
+
+    def _with_each(self, base: Floats, pool: Floats, added: Indices) -> Models:
+        size = self.intercepts + len(base)
+        positions = np.empty((len(added), size + added.shape[1]), dtype=np.intp)
+        positions[:, :size] = np.arange(size)
+        positions[:, size:] = np.where(added == ABSENT, ABSENT, size + added)
+        design = self._design(np.concatenate([base, pool]))
+        return Models(self.likelihood, design, positions, self._origin)
 
 
-def _report_separation(maximum: Maxima, triangle: Floats, terms: Sequence[Hashable]) -> None:
+def _least(losses: Floats) -> tuple[int, float]:
+    return int(losses.argmin()), float(losses.min())
+
+
+def _is_separated(step: Step) -> Mask:
+    """Under separation the deviance settles, while each step still moves a row by about 1."""
+    return np.asarray(np.ptp(step.move, axis=1) > 0.1)
+
+
+def _wald(models: Models) -> tuple[Floats, Mask]:
+    """The Wald statistic of each coefficient of each model, and which models are separated."""
+    statistics, separated = [], []
+    for batch, step in models.next_steps():
+        variances = np.linalg.inv(step.information).diagonal(axis1=1, axis2=2)
+        statistics.append(models.coefficients[batch] ** 2 / variances)
+        separated.append(_is_separated(step))
+    return np.concatenate(statistics), np.concatenate(separated)
+
+
+def _report_separation(
+    step: Step, deviance: float, triangle: Floats, terms: Sequence[Hashable]
+) -> None:
     """Warn if the predictions reached a useful limit, and raise if not."""
-    step, information = maximum.steps[0], maximum.information[0]
-    drift = np.abs(np.linalg.solve(triangle, step[-len(terms) :]))
+    drift = np.abs(np.linalg.solve(triangle, step.change[0, -len(terms) :]))
     runaway = listing(terms[j] for j in np.flatnonzero(drift > 0.1 * drift.max()).tolist())
     remedy = "Drop or merge such columns, or use more rows."
-    if maximum.deviances[0] < 1e-6 or not step @ information @ step < 1e-6:
+    if deviance < 1e-6 or not step.promise[0] < 1e-6:
         raise InputError(
             f"There is separation by {runaway}: the coefficients grow without limit.", remedy
         )
@@ -146,65 +175,3 @@ def _report_separation(maximum: Maxima, triangle: Floats, terms: Sequence[Hashab
         ConvergenceWarning,
         stacklevel=5,
     )
-
-
-def _newton(
-    likelihood: Likelihood, designs: Floats, start: Floats, tolerance: float = 1e-8
-) -> Maxima:
-    """Maximise, halving steps that lose.
-
-    A model is done when the next step promises less than `tolerance`, or, as in R, when the last
-    gained less than that share of the deviance.
-    """
-    count, size, _ = designs.shape
-    coefficients = np.tile(start, (count, 1))
-    information, steps = np.empty((count, size, size)), np.empty((count, size))
-    running, separated = np.arange(count), np.zeros(count, dtype=bool)
-    diagonal, gained = np.arange(size), np.full(count, np.inf)
-    # A step that overflows gives a deviance of infinity or NaN, and is halved like any bad step.
-    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        eta = start @ designs
-        deviances = likelihood.deviance(eta)
-        for _ in range(ITERATIONS):
-            residuals, curvature = likelihood.derivatives(designs, eta)
-            # Repeated and uninformative columns would make the matrix singular.
-            curvature[:, diagonal, diagonal] *= 1 + 1e-13
-            curvature[:, diagonal, diagonal] += 1e-100
-            score = designs @ residuals[:, :, None]
-            step = np.linalg.solve(curvature, score)[:, :, 0]
-            information[running], steps[running] = curvature, step
-            move = (step[:, None] @ designs)[:, 0]
-            # Under separation the deviance settles, while each step still moves a row by about 1.
-            separated[running] = np.ptp(move, axis=1) > 0.1
-            before = deviances[running]
-            promising = (step * score[:, :, 0]).sum(axis=1) > tolerance
-            promising &= gained[running] > tolerance * before
-            if not promising.any():
-                break
-            shares = promising.astype(np.float64)
-            deviances[running] = _halve(likelihood, eta, move, shares, before)
-            gained[running] = before - deviances[running]
-            coefficients[running] += shares[:, None] * step
-            eta += shares[:, None] * move
-            if not shares.all():
-                moved = shares > 0
-                running, designs, eta = running[moved], designs[moved], eta[moved]
-    return Maxima(coefficients, deviances, information, steps, separated)
-
-
-def _halve(
-    likelihood: Likelihood, eta: Floats, move: Floats, shares: Floats, before: Floats
-) -> Floats:
-    """Cut `shares` in place until each share of its move gains, or to 0; the new deviances."""
-    after = before.copy()
-    trying = np.flatnonzero(shares)
-    for _ in range(HALVINGS):
-        trial = likelihood.deviance(eta[trying] + shares[trying, None] * move[trying])
-        gained = trial < before[trying]
-        after[trying[gained]] = trial[gained]
-        trying = trying[~gained]
-        if not trying.size:
-            break
-        shares[trying] /= 2
-    shares[trying] = 0
-    return after

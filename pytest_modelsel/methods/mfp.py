@@ -10,7 +10,8 @@ import numpy as np
 from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods.closed_test import Candidates, Complexity, CurveSelector
+from pytest_modelsel.methods.closed_test import STRAIGHT, Candidates, CurveSelector
+from pytest_modelsel.methods.function_choice import Complexity
 
 POWERS = (-2, -1, -0.5, 0, 0.5, 1, 2, 3)
 CANDIDATES: list[tuple[float, ...]] = [
@@ -18,7 +19,7 @@ CANDIDATES: list[tuple[float, ...]] = [
     *((p,) for p in POWERS if p != 1),
     *combinations_with_replacement(POWERS, 2),
 ]
-COMPLEXITIES = (Complexity(1, 0, 1), Complexity(2, 1, 8), Complexity(4, 8, 44))
+COMPLEXITIES = (STRAIGHT, Complexity(2, slice(2, 9)), Complexity(4, slice(9, 45)))
 # Rows of the pool: the eight powers, then each of them times the logarithm.
 SETS = np.array(
     [
@@ -153,7 +154,7 @@ class MFP(CurveSelector):
         complexities = COMPLEXITIES[:2] if few else COMPLEXITIES
         return Candidates(
             _pool(line.shifted(x)),
-            SETS[: complexities[-1].stop],
+            SETS[: complexities[-1].models.stop - 1],
             complexities,
             lambda choice: replace(line, powers=CANDIDATES[choice]),
         )

@@ -26,8 +26,11 @@ class RiskSets:
         """For each event, the sum of `values` over the rows at risk."""
         return values.cumsum(axis=-1).take(self.last_at_risk, axis=-1)
 
-    def cumulative_hazard(self, totals: Floats) -> Floats:
-        """Breslow's baseline at each row's time, from the `totals` of the relative hazards."""
-        hazard = np.zeros((*totals.shape[:-1], len(self.events) + 1))
-        (1 / totals[..., ::-1]).cumsum(axis=-1, out=hazard[..., 1:])
-        return hazard.take(self._faced, axis=-1)
+    def accumulate(self, operation: np.ufunc, values: Floats, initial: float = 0.0) -> Floats:
+        """For each row, combine the `values` of the events at which it was at risk.
+
+        Adding the reciprocal `totals` of the relative hazards gives Breslow's baseline hazard.
+        """
+        combined = np.full((*values.shape[:-1], len(self.events) + 1), initial)
+        operation.accumulate(values[..., ::-1], axis=-1, out=combined[..., 1:])
+        return combined.take(self._faced, axis=-1)

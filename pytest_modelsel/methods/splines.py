@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.methods.closed_test import Candidates, Complexity, CurveSelector
+from pytest_modelsel.methods.closed_test import Candidates, CurveSelector
+from pytest_modelsel.methods.function_choice import Complexity
 from pytest_modelsel.methods.inputs import require_count
 
 MOST_DF = 20
@@ -113,6 +114,6 @@ class Splines(CurveSelector):
         return Candidates(
             np.concatenate([spline.columns(x) for spline in splines]),
             np.array(sets),
-            [Complexity(df, df - 1, df) for df in dfs],
+            [Complexity(df, slice(df, df + 1)) for df in dfs],
             splines.__getitem__,
         )

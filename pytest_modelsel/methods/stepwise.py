@@ -49,12 +49,9 @@ class Walk:
         size, n = len(base) + (action == ADD), base.shape[1]
         require_rows(n, size)
         if action == ADD:
-            changes = self.fitter.gains(base, self.columns[candidates], wald=self.wald)
-            j = changes.argmax()
+            j, change = self.fitter.strongest(base, self.columns[candidates], self.wald)
         else:
-            changes = self.fitter.losses(base, self.wald)[movable[self.included]]
-            j = changes.argmin()
-        change = float(changes[j])
+            j, change = self.fitter.weakest(base, movable[self.included].nonzero()[0], self.wald)
         return Move(action, int(candidates[j]), change, self.fitter.pvalue(change, 1, n - 1 - size))
 
     def make(self, move: Move) -> None:
