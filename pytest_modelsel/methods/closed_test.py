@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import special
 
-from pytest_modelsel.arguments import one_of
+from pytest_modelsel.arguments import one_of, significance_level, true_or_false
 from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import UnpenalisedSelector
@@ -24,7 +24,7 @@ from pytest_modelsel.methods.fitter import (
     f_critical,
 )
 from pytest_modelsel.methods.function_choice import ClosedTest, Complexity, InformationCriterion
-from pytest_modelsel.methods.inputs import Inputs, require_choice, require_level
+from pytest_modelsel.methods.inputs import Inputs
 
 CYCLES = 5
 OUT, LINEAR = 0, 1  # the first two choices
@@ -100,8 +100,9 @@ class CurveSelector(UnpenalisedSelector):
 
     select: float
     alpha: float
-    criterion: str = "pvalue"
-    ftest: bool = False
+    criterion: str
+    ftest: bool
+    extrapolation: str
     forced: Any
 
     def _candidates(self, name: Hashable, x: Floats, distinct: Floats, few: bool) -> Candidates:
@@ -109,10 +110,11 @@ class CurveSelector(UnpenalisedSelector):
         raise NotImplementedError
 
     def _check_options(self) -> None:
-        require_level("select", self.select)
-        require_level("alpha", self.alpha)
+        significance_level("select", self.select)
+        significance_level("alpha", self.alpha)
         one_of("criterion", self.criterion, ("pvalue", "aic", "bic"))
-        require_choice("ftest", self.ftest, (False, True))
+        one_of("extrapolation", self.extrapolation, ("constant", "tangent", "continue"))
+        true_or_false("ftest", self.ftest)
         if self.ftest and not regression_for(self.family).has_f_test:
             raise InputError(
                 f"There is no F test for family={self.family!r}.", "Leave ftest=False."

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arguments import significance_level
 from pytest_modelsel.arrays import Mask
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.methods.base import LinearSelector, UnpenalisedSelector
 from pytest_modelsel.methods.columns import full_rank
 from pytest_modelsel.methods.equations import Equation
-from pytest_modelsel.methods.inputs import Inputs, read_terms, require_level
+from pytest_modelsel.methods.inputs import Inputs, read_terms
 from pytest_modelsel.methods.least_squares import LeastSquares
 
 
@@ -60,7 +61,7 @@ class Hierarchical(LinearSelector, UnpenalisedSelector):
         return pd.DataFrame(list(self._tests.values()), index=list(self._tests), columns=columns)
 
     def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
-        require_level("alpha", self.alpha)
+        significance_level("alpha", self.alpha)
         blocks = self._read_blocks(inputs)
         used = np.logical_or.reduce([inputs.forced, *blocks.values()])
         columns = full_rank(inputs.columns[used], inputs.named(used))

@@ -1,14 +1,15 @@
 """Reading X, y and the options as users give them."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
+from pytest_modelsel.arguments import whole
 from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError, choose_from, listing
 
@@ -150,27 +151,9 @@ def read_terms(option: str, terms: Any, names: Sequence[Hashable]) -> Mask:
     return mask
 
 
-def require_choice(option: str, value: object, choices: Collection[object]) -> None:
-    """Refuse an option that is none of its choices."""
-    if not isinstance(value, Hashable) or value not in choices:
-        raise InputError(f"{option}={value!r} is not known.", choose_from(value, choices))
-
-
-def require_level(option: str, value: object) -> None:
-    """Refuse a significance level outside (0, 1]."""
-    if not isinstance(value, Real) or not 0 < float(value) <= 1:
-        raise InputError(
-            f"{option}={value!r} is not a significance level.",
-            "Give a number above 0 and at most 1, such as 0.05.",
-        )
-
-
 def require_count(option: str, value: object, least: int, most: int) -> None:
-    """Refuse anything but a whole number in a range."""
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(
-            f"{option}={value!r} is out of range.", f"Give a whole number from {least} to {most}."
-        )
+    """Refuse anything but a whole number in a range. As in scikit-learn, True counts as 1."""
+    whole(option, int(value) if isinstance(value, bool) else value, least, most=most)
 
 
 def _usable(values: Floats) -> bool:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 
 from pytest_modelsel.arrays import Floats, Indices
-from pytest_modelsel.methods.risk_sets import RiskSets
+from pytest_modelsel.risk_sets import RiskSets
 
 # Rows that promise less than this have reached their limit, as far as convergence can tell.
 NEGLIGIBLE = 1e-6

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.closed_test import STRAIGHT, Candidates, CurveSelector
@@ -38,22 +37,41 @@ class FractionalPolynomial:
     low: float
     high: float
     start: float  # the shifted value of `low`
-    held: bool  # constant outside the training range
+    extrapolation: str
+
+    @property
+    def _repeats(self) -> bool:
+        return len(set(self.powers)) < len(self.powers)
 
     def shifted(self, x: Floats) -> Floats:
         return x if self.low == self.start else x - self.low + self.start
 
     def columns(self, x: Floats) -> Floats:
-        z = self.shifted(np.clip(x, self.low, self.high) if self.held else x)
+        if self.extrapolation == "continue":
+            return self._powers_of(x)
+        inside = np.clip(x, self.low, self.high)
+        if self.extrapolation == "constant":
+            return self._powers_of(inside)
+        return self._powers_of(inside) + (x - inside) * self._slopes_at(inside)
+
+    def _slopes_at(self, x: Floats) -> Floats:
+        z = self.shifted(x)
+        slopes = np.array([(p or 1) * z ** (p - 1) for p in self.powers])
+        if self._repeats:
+            slopes[1] = slopes[0] * np.log(z) + self._powers_of(x)[0] / z
+        return slopes
+
+    def _powers_of(self, x: Floats) -> Floats:
+        z = self.shifted(x)
         with np.errstate(all="ignore"):
             columns = np.array([z**p if p else np.log(z) for p in self.powers])
-            if len(set(self.powers)) < len(self.powers):
+            if self._repeats:
                 columns[1] *= np.log(z)
         if not np.isfinite(columns).all() or (min(self.powers) < 0 and (z < 0).any()):
             raise InputError(
                 f"The powers {self.powers} of {self.name} are undefined at {x.min():g}: "
                 f"it must stay above {self.low - self.start:g}.",
-                "Use extrapolation='constant'.",
+                "Use extrapolation='constant' or 'tangent'.",
             )
         return columns
 
@@ -62,7 +80,7 @@ class FractionalPolynomial:
         inner = f"{self.name} + {shift:.10g}" if shift else str(self.name)
         base, log = f"({inner})" if shift else inner, f"log({inner})"
         terms = [log if p == 0 else base if p == 1 else f"{base}^{p:g}" for p in self.powers]
-        if len(set(self.powers)) < len(self.powers):
+        if self._repeats:
             terms[1] += f" * {log}"
         return terms
 
@@ -137,10 +155,6 @@ class MFP(CurveSelector):
             for name, basis in zip(self.selected_, self._bases, strict=True)
         }
 
-    def _check_options(self) -> None:
-        super()._check_options()
-        one_of("extrapolation", self.extrapolation, ("constant", "continue"))
-
     def _candidates(self, name: Hashable, x: Floats, distinct: Floats, few: bool) -> Candidates:
         low, high = float(distinct[0]), float(distinct[-1])
         start = low if low > 0 else float((distinct[1:] - distinct[:-1]).min())
@@ -150,7 +164,7 @@ class MFP(CurveSelector):
                 "where its powers cannot be told apart in double precision.",
                 "Subtract a constant from it, or rescale it.",
             )
-        line = FractionalPolynomial(name, (1,), low, high, start, self.extrapolation == "constant")
+        line = FractionalPolynomial(name, (1,), low, high, start, self.extrapolation)
         complexities = COMPLEXITIES[:2] if few else COMPLEXITIES
         return Candidates(
             _pool(line.shifted(x)),

@@ -145,4 +145,4 @@ def _solve(information: Floats, scores: Floats) -> Floats:
     diagonal = np.einsum("ijj->ij", information)
     diagonal *= 1 + 1e-13
     diagonal += 1e-100
-    return np.linalg.solve(information, scores[:, :, None])[:, :, 0]
+    return np.asarray(np.linalg.solve(information, scores[:, :, None])[:, :, 0])

@@ -16,15 +16,18 @@ MOST_DF = 20
 
 @dataclass(frozen=True)
 class NaturalSpline:
-    """Cubic between the knots and straight beyond the outer two."""
+    """Cubic between the knots and straight beyond the outer two, or constant there if `held`."""
 
     name: Hashable
     knots: tuple[float, ...]
+    held: bool
 
     def columns(self, x: Floats) -> Floats:
         """The truncated power basis, on a scale where the outer knots are 0 and 1."""
         low, width = self.knots[0], self.knots[-1] - self.knots[0]
         u, knots = (x - low) / width, (np.array(self.knots[:-1])[:, None] - low) / width
+        if self.held:
+            u = np.clip(u, 0, 1)
         past = np.maximum(np.minimum(u, 1) - knots, 0)
         # Past the last knot only the tangent is left: the cubes would cancel, and lose digits.
         cubics = past * (past * past / (1 - knots) + 3 * np.maximum(u - 1, 0))
@@ -81,12 +84,18 @@ class Splines(CurveSelector):
         alpha: float = 0.05,
         df: int = 4,
         *,
+        criterion: str = "pvalue",
+        ftest: bool = False,
+        extrapolation: str = "tangent",
         family: str = "gaussian",
         forced: Any = (),
     ) -> None:
         self.select = select
         self.alpha = alpha
         self.df = df
+        self.criterion = criterion
+        self.ftest = ftest
+        self.extrapolation = extrapolation
         self.family = family
         self.forced = forced
 
@@ -109,7 +118,8 @@ class Splines(CurveSelector):
     def _candidates(self, name: Hashable, x: Floats, distinct: Floats, few: bool) -> Candidates:
         most = min(self.df, 2 if few else len(distinct) - 1)
         dfs, ordered = range(1, most + 1), np.sort(x)
-        splines = [NaturalSpline(name, _knots(ordered, distinct, df)) for df in dfs]
+        held = self.extrapolation == "constant"
+        splines = [NaturalSpline(name, _knots(ordered, distinct, df), held) for df in dfs]
         sets = [df * (df - 1) // 2 + np.minimum(np.arange(most), df - 1) for df in dfs]
         return Candidates(
             np.concatenate([spline.columns(x) for spline in splines]),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pytest_modelsel.arguments import one_of
+from pytest_modelsel.arguments import one_of, significance_level, true_or_false
 from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.errors import InputError
 from pytest_modelsel.methods.base import LinearSelector, UnpenalisedSelector
@@ -14,7 +14,7 @@ from pytest_modelsel.methods.columns import full_rank, require_rows, require_var
 from pytest_modelsel.methods.equations import Equation
 from pytest_modelsel.methods.families import regression_for
 from pytest_modelsel.methods.fitter import Fitter, cost_per_df
-from pytest_modelsel.methods.inputs import Inputs, require_choice, require_level
+from pytest_modelsel.methods.inputs import Inputs
 
 ADD, REMOVE = "add", "remove"
 
@@ -175,10 +175,10 @@ class Stepwise(LinearSelector, UnpenalisedSelector):
 
     def _check_options(self) -> None:
         one_of("direction", self.direction, ("backward", "forward"))
-        require_choice("hybrid", self.hybrid, (False, True))
+        true_or_false("hybrid", self.hybrid)
         one_of("criterion", self.criterion, ("aic", "bic", "pvalue"))
-        require_level("p_enter", self.p_enter)
-        require_level("p_remove", self.p_remove)
+        significance_level("p_enter", self.p_enter)
+        significance_level("p_remove", self.p_remove)
         if self.hybrid and self.criterion == "pvalue" and self.p_enter >= self.p_remove:
             raise InputError(
                 f"With p_enter={self.p_enter} and p_remove={self.p_remove}, a column could enter "

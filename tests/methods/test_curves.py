@@ -11,7 +11,7 @@ from scipy.stats import chi2
 from sklearn.exceptions import ConvergenceWarning
 
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.methods import MFP, Splines, closed_test
+from pytest_modelsel.methods import MFP, Splines, Stepwise, closed_test
 
 POWERS = (-2, -1, -0.5, 0, 0.5, 1, 2, 3)
 families = pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "cox"])
@@ -149,6 +149,58 @@ def test_mfp_holds_a_curve_constant_outside_the_training_range_unless_told():
     assert_allclose(continued.predict(new), np.log([0.5, 10]) + new["age"])
     with pytest.raises(InputError, match="of dose are undefined at -10"):
         continued.predict(-new)
+
+
+@pytest.mark.parametrize("powers", [(0,), (3,), (-2, -2), (0, 0), (-0.5, 2), (1, 1)])
+@pytest.mark.parametrize("shift", [0, -3])
+def test_mfp_can_continue_along_its_tangents(powers, shift):
+    def truth(z):
+        return fp_basis(z, powers).sum(axis=1)
+
+    z = 0.25 * np.arange(1, 41)
+    model = MFP(extrapolation="tangent").fit(z[:, None] + shift, truth(z))
+    ends, beyond = z[[0, -1]], np.array([-5, 5])
+    slopes = (truth(ends + 1e-6) - truth(ends - 1e-6)) / 2e-6
+    predictions = model.predict((ends + beyond + shift)[:, None])
+    assert_allclose(predictions, truth(ends) + beyond * slopes, rtol=1e-6)
+
+
+def test_a_spline_can_be_held_constant_while_a_line_continues():
+    X = pd.DataFrame({"dose": np.linspace(1, 5, 40), "age": np.arange(40.0) % 7})
+    y = np.log(X["dose"]) + X["age"]
+    model = Splines(extrapolation="constant").fit(X, y)
+    assert_allclose(model.predict(X), Splines().fit(X, y).predict(X))
+    ends = model.predict(pd.DataFrame({"dose": [1, 5], "age": 0}))
+    new = pd.DataFrame({"dose": [-3, 10], "age": [-20, 20]})
+    assert_allclose(model.predict(new), ends + new["age"], atol=0.02)
+
+
+@pytest.mark.parametrize("factor", [0.999, 1.001])
+def test_at_equal_levels_all_three_searches_drop_a_line_at_the_same_pvalue(oracle, factor):
+    rng = np.random.default_rng(0)
+    X, y = np.arange(20.0)[:, None] % 2, rng.normal(size=20)
+    level = factor * oracle("gaussian", X, y).pvalues[-1]
+    for method in (
+        Stepwise(criterion="pvalue", p_remove=level),
+        MFP(level, level, ftest=True),
+        Splines(level, level, ftest=True),
+    ):
+        assert method.fit(X, y).selected_ == (["x0"] if factor > 1 else [])
+
+
+@families
+@pytest.mark.parametrize("criterion", ["aic", "bic"])
+def test_splines_by_a_criterion_take_its_best_degrees_of_freedom(
+    simulate, oracle, family, criterion
+):
+    X, y = simulate(family)
+    cost = 2 if criterion == "aic" else np.log(y["event"].sum() if family == "cox" else len(X))
+
+    def value(df):
+        return -2 * oracle(family, spline_basis(X["a"], df), y).llf + cost * df
+
+    model = Splines(df=6, criterion=criterion, family=family, forced="a").fit(X[["a"]], y)
+    assert model.df_ == {"a": min(range(1, 7), key=value)}
 
 
 def test_a_forced_variable_still_gets_its_curve(simulate):

@@ -220,7 +220,7 @@ def test_a_response_outside_the_family_is_refused(simulate, family, y, message):
         (Stepwise(family="logit"), "no family 'logit'"),
         (Stepwise(forced=["z"]), "forced names 'z'"),
         (Stepwise(forced=[True, False]), "not a mask"),
-        (Stepwise(p_enter=5), "p_enter=5 is not a significance level"),
+        (Stepwise(p_enter=5), "p_enter cannot be 5"),
         (Stepwise(hybrid=True, criterion="pvalue", p_enter=0.1), "smaller than p_remove"),
         (BestSubset(size=1, forced=["a", "b"]), "from 2 to 6"),
         (BestSubset("cv", cv=151), "from 2 to 150"),
@@ -235,6 +235,7 @@ def test_a_response_outside_the_family_is_refused(simulate, family, y, message):
         (Ridge(cv=[(range(100), range(100, 150))], rule="1se"), "one split"),
         (MFP(ftest=True, family="poisson"), "no F test"),
         (MFP(extrapolation="linear"), "no extrapolation 'linear'"),
+        (Splines(ftest="yes"), "Give True or False"),
         (Splines(df=2.5), "whole number from 1 to 20"),
     ],
 )

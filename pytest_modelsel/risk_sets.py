@@ -34,3 +34,12 @@ class RiskSets:
         combined = np.full((*values.shape[:-1], len(self.events) + 1), initial)
         operation.accumulate(values[..., ::-1], axis=-1, out=combined[..., 1:])
         return combined.take(self._faced, axis=-1)
+
+
+def martingale_residuals(time: Floats, event: Floats, log_hazard: Floats) -> Floats:
+    """Each row's events less those that a Cox model expects, in the order of the given rows."""
+    sets = RiskSets(time, event)
+    risks = np.exp(log_hazard[sets.order] - log_hazard.max())
+    residuals = np.empty(len(time))
+    residuals[sets.order] = sets.event - risks * sets.accumulate(np.add, 1 / sets.totals(risks))
+    return residuals
