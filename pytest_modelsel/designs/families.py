@@ -93,9 +93,21 @@ class BaseFamily:
         """The signal that gives this mean."""
         return np.log(mean) if self.log_link else mean
 
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        """The variance of each of the `outcomes`, given its mean."""
+        raise NotImplementedError
+
     def variance(self, mean: Floats, noise: float) -> float:
         """The expected squared error of predicting these true means."""
-        raise NotImplementedError
+        return self.average(self.variances(mean, noise))
+
+    def average(self, squares: Floats) -> float:
+        """One number from a squared error for each of the `outcomes`."""
+        return float(squares.mean())
+
+    def outcomes(self, response: Floats) -> Floats:
+        """The response in the form of its mean: a value for each row and each output."""
+        return response.T
 
     def intercept(self, population_signal: Floats) -> float:
         """The constant on the link scale with which the population meets the parameters."""
@@ -110,14 +122,10 @@ class BaseFamily:
         """The part of a signal that changes the response."""
         return signal
 
-    def squared_error(self, mean: Floats, predicted: Floats) -> float:
-        """What predictions add to `variance` by missing the true means."""
-        return float(np.mean((mean - predicted) ** 2))
-
     def residuals(self, response: Floats, prediction: Floats) -> Floats:
         """What a prediction leaves of y; for survival times, the prediction is the log hazard."""
         if not self.survival:
-            return response.T - prediction
+            return self.outcomes(response) - prediction
         time, event = response
         hazard = np.exp(prediction - prediction.max())
         # Breslow's cumulative baseline hazard, over the distinct times.
@@ -172,6 +180,9 @@ class Gaussian(BaseFamily):
     def variance(self, mean: Floats, noise: float) -> float:
         return noise
 
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        return np.full(mean.shape, noise)
+
 
 class Binomial(BaseFamily):
     """0 or 1, by the logit link."""
@@ -196,8 +207,8 @@ class Binomial(BaseFamily):
     def link(self, mean: Floats) -> Floats:
         return _logit(mean)
 
-    def variance(self, mean: Floats, noise: float) -> float:
-        return float(np.mean(mean * (1 - mean)))
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        return mean * (1 - mean)
 
     def intercept(self, population_signal: Floats) -> float:
         return _logistic_intercept(population_signal, self.parameters["prevalence"])
@@ -219,8 +230,8 @@ class Poisson(BaseFamily):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return rng.poisson(np.exp(signal)).astype(float)
 
-    def variance(self, mean: Floats, noise: float) -> float:
-        return float(mean.mean())
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        return mean
 
     def intercept(self, population_signal: Floats) -> float:
         return _log_intercept(population_signal, self.parameters["mean_count"])
@@ -239,8 +250,8 @@ class NegativeBinomial(Poisson):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return rng.poisson(_gamma(rng, signal, self.parameters["dispersion"])).astype(float)
 
-    def variance(self, mean: Floats, noise: float) -> float:
-        return float(np.mean(mean + self.parameters["dispersion"] * mean**2))
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        return mean + self.parameters["dispersion"] * mean**2
 
 
 class Gamma(BaseFamily):
@@ -262,8 +273,8 @@ class Gamma(BaseFamily):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return _gamma(rng, signal, self.parameters["dispersion"])
 
-    def variance(self, mean: Floats, noise: float) -> float:
-        return self.parameters["dispersion"] * float(np.mean(mean**2))
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        return self.parameters["dispersion"] * mean**2
 
     def intercept(self, population_signal: Floats) -> float:
         return _log_intercept(population_signal, 1.0)
@@ -337,9 +348,9 @@ class Ordinal(BaseFamily):
             signal = signal - (np.log(up / down) - goal) / slope
         return np.where(np.isfinite(target), signal, target)
 
-    def variance(self, mean: Floats, noise: float) -> float:
+    def variances(self, mean: Floats, noise: float) -> Floats:
         odd_numbers = 2 * np.arange(len(self._thresholds)) + 1
-        return float(np.mean(self._above(self.link(mean)) @ odd_numbers - mean**2))
+        return np.asarray(self._above(self.link(mean)) @ odd_numbers - mean**2)
 
     def intercept(self, population_signal: Floats) -> float:
         return -float(population_signal.mean())
@@ -381,14 +392,14 @@ class Multinomial(BaseFamily):
         shifted = signal - signal[..., :1]  # equal signals then give exactly 0
         return np.asarray(shifted - shifted.mean(axis=-1, keepdims=True))
 
-    def variance(self, mean: Floats, noise: float) -> float:
-        return float(np.sum(mean * (1 - mean))) / len(mean)
+    def variances(self, mean: Floats, noise: float) -> Floats:
+        return mean * (1 - mean)
 
-    def squared_error(self, mean: Floats, predicted: Floats) -> float:
-        return float(np.sum((mean - predicted) ** 2)) / len(mean)
+    def average(self, squares: Floats) -> float:
+        return float(squares.sum()) / len(squares)  # Brier's score adds up the classes
 
-    def residuals(self, response: Floats, prediction: Floats) -> Floats:
-        return np.asarray(np.eye(self.outputs)[response.astype(int)] - prediction)
+    def outcomes(self, response: Floats) -> Floats:
+        return np.asarray(np.eye(self.outputs)[response.astype(int)])
 
 
 FAMILIES: dict[str, type[BaseFamily]] = {
