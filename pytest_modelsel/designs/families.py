@@ -15,6 +15,7 @@ from numpy.random import Generator
 from pytest_modelsel.arguments import between, whole
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import DesignError
+from pytest_modelsel.risk_sets import martingale_residuals
 
 
 def expit(x: Floats) -> Floats:
@@ -127,11 +128,7 @@ class BaseFamily:
         if not self.survival:
             return self.outcomes(response) - prediction
         time, event = response
-        hazard = np.exp(prediction - prediction.max())
-        # Breslow's cumulative baseline hazard, over the distinct times.
-        _, when = np.unique(time, return_inverse=True)
-        at_risk = np.bincount(when, hazard)[::-1].cumsum()[::-1]
-        return np.asarray(event - hazard * (np.bincount(when, event) / at_risk).cumsum()[when])
+        return martingale_residuals(time, event, prediction)
 
     def rescaled(self, response: Floats, factor: float) -> Floats:
         """The response in another unit."""
