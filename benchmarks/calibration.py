@@ -12,13 +12,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import integrate, stats
 
 import pytest_modelsel as ms
-from pytest_modelsel.baselines import comparison as baselines
+from pytest_modelsel.baselines import comparison
+from pytest_modelsel.baselines.drift import drifts
 from pytest_modelsel.baselines.files import Baseline
-from pytest_modelsel.measures.measure import Claim, Measure
-from pytest_modelsel.records import Verdict
-from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.measures.claims import Claim
+from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.records import Drift, Verdict
+from pytest_modelsel.studies.experiment import Designs, Experiment
+from pytest_modelsel.studies.judging import judge
+from pytest_modelsel.studies.settings import Settings
+from pytest_modelsel.studies.simulation import Setup, as_method
+from pytest_modelsel.verdicts import caps, estimates
 
 RISK, MAX_REPS = 0.01, 2000
 
@@ -38,7 +45,7 @@ class Subject:
     """A method, and the design on which its measures are known."""
 
     method: Callable[..., object]
-    design: ms.Design
+    design: Designs
 
 
 def keeping(rate: float, redrawn: bool = False) -> Subject:
@@ -75,17 +82,61 @@ MODERATE = erring(lambda rng: rng.lognormal(-0.5, 1))
 HEAVY = erring(lambda rng: rng.lognormal(-2, 2))
 BLOWING_UP = erring(lambda rng: rng.exponential(0.5) + 500 * (rng.random() < 0.001))
 
+
+#: The second is a little worse nearly always, and far better in the mean.
+BLOWING_UP_OFTEN = erring(lambda rng: rng.exponential(0.5) + 500 * (rng.random() < 0.02))
+TAMED = erring(lambda rng: rng.exponential(0.5) + 0.01)
+
+#: Four designs on each of which the coin's type1 is the same.
+FOUR = ms.Grid(TEN, n=[5, 6, 7, 8])
+
 #: The same draws as LIGHT and the same median, log 2, but spread more widely around it.
 WIDER = erring(lambda rng: rng.exponential() ** 2 / math.log(2))
 
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of claim. `claim(d)` holds with d to spare, and is false if d is negative."""
+    """A kind of claim. `claim(d)` holds with d to spare, and is false if d is negative.
+
+    If its mean gets a cap, `capped_mean` gives the true mean under any cap. `wrong` has the
+    outcomes that are errors when d is 0.
+    """
 
     subject: Subject
     claim: Callable[[float], Claim]
-    distances: tuple[float, ...]
+    distances: tuple[float, ...] = ()
+    capped_mean: Callable[[float, float], float] | None = None
+    wrong: tuple[str, ...] = ("pass", "fail")
+
+
+def _capped_mean(above: Callable[[float], float], start: float) -> Callable[[float, float], float]:
+    """For values from `start` up, of which the share `above(x)` exceeds `start + x`."""
+
+    def mean(low: float, high: float) -> float:
+        low = max(low, start)
+        return low + integrate.quad(above, low - start, high - start, limit=200)[0]
+
+    return mean
+
+
+def _upper_mean(subject: Subject, above: Callable[[float], float], distances: tuple = ()) -> Kind:
+    """A claim on pmse whose limit is the mean under the very cap that this limit gets."""
+    mean, limit = _capped_mean(above, 1), 2.0
+    for _ in range(50):
+        limit = mean(1, caps.above_best(1, limit))
+    return Kind(subject, _at_most(ms.pmse, limit), distances, mean)
+
+
+def _normal_mean(low: float, high: float) -> float:
+    return _capped_mean(lambda x: stats.norm.sf(x - 40), -40)(low, high)
+
+
+def _laplace_mean(low: float, high: float) -> float:
+    return (math.exp(low) - math.exp(-high)) / 2
+
+
+def _squared_normal(x: float) -> float:
+    return float(stats.chi2.sf(x / _VARIANCE_OF_X, 1))
 
 
 def _at_most(measure: Measure, truth: float) -> Callable[[float], Claim]:
@@ -99,6 +150,11 @@ def _between(distance: float) -> Claim:
 
 _RATES, _ERRORS = (0.08, 0.05, 0.03), (0.6, 0.4, 0.2)
 _VARIANCE_OF_X = float(ONE.truth.landmarks("x1").var())
+WOBBLING = Subject(wobble, ONE)
+
+_SETTLED = _VARIANCE_OF_X
+for _ in range(50):
+    _SETTLED = _capped_mean(_squared_normal, 0)(0, caps.above_best(0, _SETTLED))
 
 KINDS = {
     "rate": Kind(COIN, _at_most(ms.type1, RATE), _RATES),
@@ -109,11 +165,28 @@ KINDS = {
     "median": Kind(LIGHT, _at_most(ms.pmse.median(), 1 + math.log(2)), _ERRORS),
     "0.9 quantile": Kind(LIGHT, _at_most(ms.pmse.quantile(0.9), 1 + math.log(10)), (1.2, 0.8, 0.4)),
     "capped mean": Kind(LIGHT, _at_most(ms.pmse.capped(3), 2 - math.exp(-2)), _ERRORS),
-    "mean, light tail": Kind(LIGHT, _at_most(ms.pmse, 2), _ERRORS),
-    "mean, moderate tail": Kind(MODERATE, _at_most(ms.pmse, 2), _ERRORS),
-    "mean, heavy tail": Kind(HEAVY, _at_most(ms.pmse, 2), ()),
-    "mean, rare blow-up": Kind(BLOWING_UP, _at_most(ms.pmse, 2), ()),
-    "variability": Kind(Subject(wobble, ONE), _at_most(ms.variability, _VARIANCE_OF_X), _ERRORS),
+    "mean, light tail": _upper_mean(LIGHT, stats.expon.sf, _ERRORS),
+    "mean, moderate tail": _upper_mean(
+        MODERATE, stats.lognorm(1, scale=math.exp(-0.5)).sf, _ERRORS
+    ),
+    "mean, heavy tail": _upper_mean(HEAVY, stats.lognorm(2, scale=math.exp(-2)).sf),
+    "mean, rare blow-up": _upper_mean(BLOWING_UP, lambda x: 0.999 * math.exp(-2 * x) + 0.001),
+    "mean, lower limit": Kind(
+        LIGHT, lambda d: ms.pmse >= 2 - d, _ERRORS, _capped_mean(stats.expon.sf, 1)
+    ),
+    "bias": Kind(WOBBLING, _at_most(ms.bias["x1"], 0), _ERRORS, _normal_mean),
+    "paired mean": Kind(
+        LIGHT, lambda d: ms.pmse <= ms.pmse.of(OTHER_LIGHT.method) + d, _ERRORS, _laplace_mean
+    ),
+    "variability": Kind(
+        WOBBLING, _at_most(ms.variability, _SETTLED), (), _capped_mean(_squared_normal, 0)
+    ),
+    "nominal, at the level": Kind(COIN, lambda d: ms.type1 <= ms.nominal(RATE), wrong=("fail",)),
+    "nominal, at level + slack": Kind(
+        COIN, lambda d: ms.type1 <= ms.nominal(RATE / 1.5), wrong=("pass",)
+    ),
+    "grid of 4": Kind(replace(COIN, design=FOUR), _at_most(ms.type1, RATE)),
+    "worst of 4": Kind(replace(COIN, design=ms.worst(FOUR, fits=60)), _at_most(ms.type1, RATE)),
 }
 
 
@@ -126,11 +199,12 @@ class Change:
     claim: Claim
 
 
-#: Changes that leave the claimed mean or quantile where it was.
+#: Changes that leave the claimed mean or quantile where it was, or improve it.
 HARMLESS = {
     "rate, redrawn": Change(OTHER_COIN, COIN, ms.type1 <= 0.5),
     "capped mean, redrawn": Change(OTHER_LIGHT, LIGHT, ms.pmse.capped(3) <= 2),
     "mean, light tail, redrawn": Change(OTHER_LIGHT, LIGHT, ms.pmse <= 3),
+    "mean, blow-up removed": Change(BLOWING_UP_OFTEN, TAMED, ms.pmse <= 3),
     "median, redrawn": Change(OTHER_LIGHT, LIGHT, ms.pmse.median() <= 2),
     "median, narrower spread": Change(WIDER, LIGHT, ms.pmse.median() <= 2),
 }
@@ -141,38 +215,50 @@ class Seeded:
 
     def __init__(self, seed: int, max_reps: int) -> None:
         self.seed, self.max_reps = seed, max_reps
-        self._studies: dict[Subject, ms.Study] = {}
+        self._experiments: dict[tuple[Subject, float], Experiment] = {}
         self._baselines: dict[Subject, Baseline] = {}
 
     def verdict(self, kind: Kind, distance: float, risk: float) -> Verdict:
-        study, claim = self._study(kind.subject), kind.claim(distance)
-        study.settings = replace(study.settings, risk=risk)
+        claim = kind.claim(distance)
 
-        def saved(measure: Measure) -> tuple[int, list[float]]:
-            return baselines.saved_values(self._baseline(OTHER_COIN, claim), measure)
+        def baselines(_: object) -> tuple[int, Callable]:
+            baseline = self._baseline(OTHER_COIN, claim)
+            return baseline.seed, partial(comparison.saved_values, baseline)
 
-        return study.judge([claim], saved).verdicts[0]
+        return judge(self._experiment(kind.subject, risk), [claim], baselines).record.verdicts[0]
 
-    def drifts(self, change: Change, risk: float) -> bool:
+    def drift(self, change: Change, risk: float, stops_early: bool = True) -> Drift:
         baseline = self._baseline(change.then, change.claim)
-        (drift,) = baselines.drifts(self._study(change.now), [change.claim], baseline, risk)
-        return drift.outcome == "drifted"
+        now = self._experiment(change.now) if stops_early else self._new(change.now, baseline.reps)
+        (drift,) = drifts(now.at(0), [change.claim], baseline, risk)
+        return drift
 
-    def _study(self, subject: Subject) -> ms.Study:
-        if subject not in self._studies:
-            self._studies[subject] = self._new(subject, max_reps=self.max_reps)
-        return self._studies[subject]
+    def _experiment(self, subject: Subject, risk: float = RISK) -> Experiment:
+        if (subject, risk) not in self._experiments:
+            self._experiments[subject, risk] = self._new(subject, risk=risk)
+        return self._experiments[subject, risk]
 
     def _baseline(self, subject: Subject, claim: Claim) -> Baseline:
         if subject not in self._baselines:
-            study = self._new(subject, reps=min(self.max_reps, baselines.SAVED_REPS))
-            self._baselines[subject] = baselines.take(study, [claim])
+            experiment = self._new(subject, min(self.max_reps, comparison.SAVED_REPS))
+            self._baselines[subject] = comparison.take(experiment.at(0), [claim])
         return self._baselines[subject]
 
-    def _new(self, subject: Subject, **options: int) -> ms.Study:
-        study = ms.Study(subject.method, subject.design, seed=self.seed, jobs=1, **options)
-        study.provident = False
-        return study
+    def _new(self, subject: Subject, reps: int | None = None, risk: float = RISK) -> Experiment:
+        settings = Settings(self.seed, reps, self.max_reps, risk=risk)
+        setup = Setup(as_method(subject.method, settings), settings, lambda _: (), asks_again=False)
+        return Experiment(setup, subject.design)
+
+
+def is_wrong(kind: Kind, verdict: Verdict) -> bool:
+    """Whether a verdict at the limit is an error. A cap from a pilot moves the truth a little."""
+    if verdict.outcome not in kind.wrong:
+        return False
+    if kind.capped_mean is None:
+        return True
+    mean = kind.capped_mean(*verdict.cap)
+    to_spare = min(mean - verdict.low, verdict.high - mean)
+    return to_spare < 1e-3 if verdict else to_spare > -1e-3
 
 
 def _seeds(studies: int, max_reps: int) -> Iterator[Seeded]:
@@ -182,12 +268,13 @@ def _seeds(studies: int, max_reps: int) -> Iterator[Seeded]:
 def at_the_limit(
     names: Sequence[str], studies: int, risks: Sequence[float], max_reps: int
 ) -> Counter[tuple[str, float, str]]:
-    """For each kind, risk and outcome, how many studies gave it with the truth at the limit."""
+    """For each kind, risk and outcome, how many studies gave it wrongly at the limit."""
     return Counter(
-        (name, risk, seeded.verdict(KINDS[name], 0, risk).outcome)
+        (name, risk, verdict.outcome)
         for seeded in _seeds(studies, max_reps)
         for name in names
         for risk in risks
+        if is_wrong(KINDS[name], verdict := seeded.verdict(KINDS[name], 0, risk))
     )
 
 
@@ -206,7 +293,8 @@ def drifted(
     changes: dict[str, Change],
     studies: int,
     risks: Sequence[float],
-    reps: int = baselines.SAVED_REPS,
+    reps: int = comparison.SAVED_REPS,
+    stops_early: bool = True,
 ) -> Counter[tuple[str, float]]:
     """For each change and risk, how many studies reported a drift from their own baseline."""
     return Counter(
@@ -214,7 +302,7 @@ def drifted(
         for seeded in _seeds(studies, reps)
         for name, change in changes.items()
         for risk in risks
-        if seeded.drifts(change, risk)
+        if seeded.drift(change, risk, stops_early).outcome == "drifted"
     )
 
 
@@ -224,7 +312,11 @@ def limit_table(studies: int) -> Iterator[str]:
     yield f"Percent of {studies} studies, `max_reps={LIMIT_REPS}`:"
     yield from _markdown(
         ["kind", *(f"{outcome.upper()}, risk {risk}" for risk, outcome in columns)],
-        ([name, *(_percent(counts[name, *c], studies) for c in columns)] for name in KINDS),
+        (
+            [name]
+            + [_percent(counts[name, *c], studies) if c[1] in kind.wrong else "" for c in columns]
+            for name, kind in KINDS.items()
+        ),
     )
 
 
@@ -261,22 +353,30 @@ def drift_table(studies: int) -> Iterator[str]:
 
 
 def power_table(studies: int) -> Iterator[str]:
-    rises, draws = (0.01, 0.02, 0.04), {"same draws": COIN, "redrawn": OTHER_COIN}
-    risen = {rise: keeping(RATE + rise) for rise in rises}
     changes = {
-        f"{name} {rise}": Change(then, risen[rise], ms.type1 <= 0.5)
-        for name, then in draws.items()
-        for rise in rises
+        f"{rise}, {draws}": Change(then, keeping(RATE + rise), ms.type1 <= 0.5)
+        for draws, then in (("same draws", COIN), ("redrawn", OTHER_COIN))
+        for rise in (0.01, 0.02, 0.04)
     }
-    counts = drifted(changes, studies, [RISK])
+    changes |= {
+        f"to 1 in {share:.0%} of replications": Change(COIN, _breaking(share), ms.type1 <= 0.5)
+        for share in (0.01, 0.02, 0.04)
+    }
+    early, whole = (drifted(changes, studies, [RISK], stops_early=b) for b in (True, False))
     yield f"Percent of {studies} studies that report DRIFT, `risk={RISK}`:"
     yield from _markdown(
-        [f"type1 rises from {RATE} by", *map(str, rises)],
-        (
-            [name, *(_percent(counts[f"{name} {r}", RISK], studies) for r in rises)]
-            for name in draws
-        ),
+        [f"type1 rises from {RATE}", "stopping early", "all 500 replications"],
+        ([name, *(_percent(c[name, RISK], studies) for c in (early, whole))] for name in changes),
     )
+
+
+def _breaking(share: float) -> Subject:
+    """The coin, except that in this share of the replications it keeps everything."""
+
+    def keep(X, y, rng):
+        return COIN.method(X, y, rng) | (rng.random() < share)
+
+    return Subject(keep, TEN)
 
 
 def _percent(count: int, studies: int) -> str:
@@ -286,10 +386,10 @@ def _percent(count: int, studies: int) -> str:
 
 
 def _median(reps: Sequence[float]) -> str:
-    values, median = np.minimum(reps, MAX_REPS + 1), Question(quantile=0.5)
-    if median.estimate(values) > MAX_REPS:
+    values = np.minimum(reps, MAX_REPS + 1)
+    if (median := estimates.estimate(values, 0.5)) > MAX_REPS:
         return "unsettled"
-    return f"{median.estimate(values):.0f} ± {median.mcse(values):.0f}"
+    return f"{median:.0f} ± {estimates.mcse(values, 0.5):.0f}"
 
 
 def _markdown(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:

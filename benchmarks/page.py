@@ -8,8 +8,13 @@ from dataclasses import replace
 import pytest_modelsel as ms
 from benchmarks.timing import Row
 from pytest_modelsel.methods import MFP, Lasso, Splines, Stepwise
+from pytest_modelsel.records import Run
 from pytest_modelsel.reports.detail import detail, facts
 from pytest_modelsel.reports.page import page
+from pytest_modelsel.studies.experiment import Experiment
+from pytest_modelsel.studies.judging import judge
+from pytest_modelsel.studies.settings import Settings
+from pytest_modelsel.studies.simulation import Setup, as_method
 
 REPS = 100
 CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median() <= 1
@@ -18,17 +23,17 @@ CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median
 def costs(what: str, cases: Sequence[tuple], seconds: str = "", size: str = "") -> Iterator[Row]:
     records, plain, noting = [], 0.0, 0.0
     for method, design in cases:
-        ms.Study(method, design, reps=2, jobs=1).judge(CLAIMS)  # the design's own start-up
+        ms.Study(method, design, reps=2, jobs=1).shows(*CLAIMS)  # the design's own start-up
         start = time.process_time()
-        ms.Study(method, design, reps=REPS, jobs=1).judge(CLAIMS)
+        ms.Study(method, design, reps=REPS, jobs=1).shows(*CLAIMS)
         middle = time.process_time()
-        study = ms.Study(method, design, reps=REPS, jobs=1)
-        study.for_report = facts(design)
-        record = study.judge(CLAIMS, trace=True)
-        records.append(replace(record, detail=detail(study, record)))
+        settings = Settings(reps=REPS)
+        experiment = Experiment(Setup(as_method(method, settings), settings, facts), design)
+        record = judge(experiment, CLAIMS, trace=True).record
+        records.append(replace(record, detail=detail(experiment.at(0), REPS)))
         plain, noting = plain + middle - start, noting + time.process_time() - middle
     start = time.process_time()
-    text = page(records)
+    text = page(Run(records))
     drawing = time.process_time() - start
     yield f"{what}: CPU seconds without a page", "", plain, ""
     yield f"{what}: CPU seconds that the page adds", "", noting - plain + drawing, seconds

@@ -19,12 +19,12 @@ def unadjusted(X, y):
     return pvalues(X, y) <= 0.2
 
 
-too_many = pytest.mark.xfail(raises=ms.ClaimFailure, strict=True, reason="20 tests are made")
+too_many = pytest.mark.xfail(raises=ms.ClaimRefuted, strict=True, reason="20 tests are made")
 
 
 @pytest.mark.parametrize("method", [benjamini_hochberg, pytest.param(unadjusted, marks=too_many)])
 @pytest.mark.modelsel(
-    ms.fdr <= 0.2,
+    ms.fdr <= ms.nominal(0.2),
     ms.power >= 0.85,
     design=ms.designs.sparse_linear(n=200, p=20, s=5, rho=0),
 )

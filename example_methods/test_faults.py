@@ -232,9 +232,9 @@ SETTINGS = {
 
 # Each fault, the claim that catches it, and the verdict on the pmse limit: "pass" is a miss.
 FAULTS = {
-    WrongDegreesOfFreedom: (ms.rejection(0.05) <= 0.07, "pass"),
-    OneSidedPValue: (ms.rejection(0.05) <= 0.07, "pass"),
-    OneSidedInterval: (ms.coverage >= 0.93, "pass"),
+    WrongDegreesOfFreedom: (ms.rejection(0.05) <= ms.nominal(0.05), "pass"),
+    OneSidedPValue: (ms.rejection(0.05) <= ms.nominal(0.05), "pass"),
+    OneSidedInterval: (ms.coverage >= ms.nominal(0.95), "pass"),
     RanksFromZero: (ms.power >= 0.8, "fail"),
     StopsOneStepEarly: (ms.type1 <= 0.07, "pass"),
     LogToBaseTen: (ms.type1 <= 0.07, "pass"),

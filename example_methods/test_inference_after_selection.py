@@ -15,18 +15,20 @@ def after_stepwise(X, y):
     return full_model(X[Stepwise().fit(X, y).selected_], y)
 
 
-selected = pytest.mark.xfail(raises=ms.ClaimFailure, strict=True, reason="the data chose the model")
+selected = pytest.mark.xfail(raises=ms.ClaimRefuted, strict=True, reason="the data chose the model")
 pytestmark = [
     pytest.mark.parametrize("method", [full_model, pytest.param(after_stepwise, marks=selected)]),
     pytest.mark.modelsel(design=ms.designs.davey(n=200)),
 ]
 
 
-@pytest.mark.modelsel(ms.rejection(0.05) <= 0.12)
+@pytest.mark.modelsel(ms.rejection(0.05).given_selected() <= ms.nominal(0.05))
 def test_noise_is_seldom_significant(method):
-    """The nominal share is 5%. Of the noise that AIC keeps, a third is significant."""
+    """Of the noise that AIC keeps, a third is significant."""
 
 
-@pytest.mark.modelsel(ms.coverage["x6", "x7", "x8", "x9", "x10"] >= 0.88)
+@pytest.mark.modelsel(
+    ms.coverage["x6", "x7", "x8", "x9", "x10"].given_selected() >= ms.nominal(0.95)
+)
 def test_intervals_of_noise_cover_zero(method):
-    """The nominal share is 95%."""
+    """AIC keeps the noise whose estimate is far from zero."""

@@ -1,14 +1,26 @@
-from . import covariates, designs, methods, plots, properties, shapes
-from .designs.dataset import Dataset
-from .designs.design import Design
+from . import baselines, covariates, designs, methods, plots, properties, shapes
+from .designs.custom_family import Family
+from .designs.design import Dataset, Design
 from .designs.effects import Effect
-from .errors import ModelselError
+from .designs.grid import Grid
+from .errors import (
+    BaselineError,
+    ClaimError,
+    DesignError,
+    FitError,
+    InputError,
+    MethodError,
+    ModelselError,
+    UnanswerableError,
+    WorkerError,
+)
 from .fits.fit import Fit
+from .measures.claims import Claim, nominal
 from .measures.closeness import ped0, ped1, ped2, pmse, variability
 from .measures.custom import measure
 from .measures.failure import failures
 from .measures.inference import bias, coverage, rejection
-from .measures.measure import Claim, Measure
+from .measures.measure import Measure
 from .measures.selection import (
     cost,
     fdr,
@@ -23,25 +35,38 @@ from .measures.selection import (
     type2,
 )
 from .measures.shape import type2_shape
-from .plugin.failure import ClaimFailure
+from .plugin.failure import ClaimFailure, ClaimRefuted
 from .records import Verdict
 from .studies.report import Report
 from .studies.study import Study
 from .studies.tables import Estimate
+from .studies.worst import worst
 
 __all__ = [
+    "BaselineError",
     "Claim",
+    "ClaimError",
     "ClaimFailure",
+    "ClaimRefuted",
     "Dataset",
     "Design",
+    "DesignError",
     "Effect",
     "Estimate",
+    "Family",
     "Fit",
+    "FitError",
+    "Grid",
+    "InputError",
     "Measure",
+    "MethodError",
     "ModelselError",
     "Report",
     "Study",
+    "UnanswerableError",
     "Verdict",
+    "WorkerError",
+    "baselines",
     "bias",
     "cost",
     "covariates",
@@ -54,6 +79,7 @@ __all__ = [
     "kappa",
     "measure",
     "methods",
+    "nominal",
     "ped0",
     "ped1",
     "ped2",
@@ -70,4 +96,5 @@ __all__ = [
     "type2",
     "type2_shape",
     "variability",
+    "worst",
 ]

@@ -2,7 +2,22 @@
 
 import difflib
 from collections.abc import Iterable
-from typing import Self
+from typing import NamedTuple, Self
+
+
+class Place(NamedTuple):
+    """One replication of a study. In a study of many designs, also the design and its position."""
+
+    seed: int
+    replication: int
+    design: str = ""
+    position: int | None = None
+
+    @property
+    def call(self) -> str:
+        """The Python code that replays it."""
+        design = "" if self.position is None else f", design={self.position}"
+        return f"study.replay({self.replication}{design})"
 
 
 class ModelselError(Exception):
@@ -12,21 +27,24 @@ class ModelselError(Exception):
         super().__init__(cause, remedy)
         self.cause = cause
         self.remedy = remedy
-        self.where: tuple[int, int] | None = None
+        self.where: Place | None = None
         self.replay = ""
 
     def __str__(self) -> str:
-        if self.where is None:
+        if (where := self.where) is None:
             return f"{self.cause}\n{self.remedy}"
-        seed, replication = self.where
+        design = f", on {where.design}" if where.design else ""
         return (
-            f"{self.cause}\n{self.remedy}\nThis was in replication {replication} of seed {seed}.\n"
-            f"replay: {self.replay or f'study.replay({replication})'}"
+            f"{self.cause}\n{self.remedy}\n"
+            f"This was in replication {where.replication} of seed {where.seed}{design}.\n"
+            f"replay: {self.replay or where.call}"
         )
 
-    def arose_in(self, seed: int, replication: int) -> Self:
+    def arose_in(
+        self, seed: int, replication: int, design: str = "", position: int | None = None
+    ) -> Self:
         """Mark the error with its replication, so that it says how to replay that."""
-        self.where = seed, replication
+        self.where = Place(seed, replication, design, position)
         return self
 
 
@@ -40,6 +58,10 @@ class DesignError(InputError):
 
 class ClaimError(InputError, TypeError):
     """A claim or a measure that cannot be judged as it was written."""
+
+
+class NothingToCountError(ClaimError):
+    """A measure does not apply to a design, as `type1` does not where there is no noise."""
 
 
 class FitError(ModelselError):
@@ -61,6 +83,10 @@ class UnanswerableError(FitError):
 
 class MethodError(ModelselError):
     """The method under test raised, or predicted something that is not a number."""
+
+
+class RivalError(MethodError):
+    """The method that a claim holds the tested one against has failed."""
 
 
 class WorkerError(ModelselError):

@@ -19,16 +19,18 @@ import pandas as pd
 
 from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import FitError, InputError, UnanswerableError
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.measures.measure import Claim
+from pytest_modelsel.measures.claims import Claim, check_claims
 from pytest_modelsel.reports import detail, diagnostics, panels
 from pytest_modelsel.reports.extra import require
 from pytest_modelsel.reports.glossary import COMPARED
 from pytest_modelsel.studies import tables
-from pytest_modelsel.studies.study import ESTIMATE_REPS, Study, checked_design
+from pytest_modelsel.studies.experiment import checked_design
+from pytest_modelsel.studies.judging import judge
+from pytest_modelsel.studies.simulation import Simulation
+from pytest_modelsel.studies.study import Study, experiment_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,8 +62,7 @@ def curves(study: Study, variables: Names = None) -> "Figure":
 
     By default, of the true variables that can bend and of noise that is often bent.
     """
-    reps = _reps(study)
-    found = _answered(detail.curves(study, reps, _named(variables, study.design)))
+    found = _answered(detail.curves(*_replications(study), _named(variables, study.design)))
     if not found:
         raise InputError(
             f"No curve of {study.design!r} is true or was fitted as bent.",
@@ -78,7 +79,7 @@ def curves(study: Study, variables: Names = None) -> "Figure":
 
 def inclusion(study: Study) -> "Figure":
     """How often each variable was selected, by its true form."""
-    found = _answered(detail.inclusion(study, _reps(study)))
+    found = _answered(detail.inclusion(*_replications(study)))
     figure, (ax,) = _grid(1, 5.0, 0.8 + 0.18 * len(panels.inclusion_labels(found)))
     panels.inclusion(ax, found)
     return figure
@@ -86,7 +87,7 @@ def inclusion(study: Study) -> "Figure":
 
 def complexity(study: Study) -> "Figure":
     """The 3 x 3 table of true against fitted complexity."""
-    found = _answered(detail.complexity(study, _reps(study)))
+    found = _answered(detail.complexity(*_replications(study)))
     figure, (ax,) = _grid(1, 3.9, 3.2)
     panels.complexity(ax, found)
     return figure
@@ -94,7 +95,7 @@ def complexity(study: Study) -> "Figure":
 
 def pmse(study: Study) -> "Figure":
     """The distribution of pmse over the replications."""
-    found = _answered(detail.pmse(study, _reps(study)))
+    found = _answered(detail.pmse(*_replications(study)))
     figure, (ax,) = _grid(1, 5.0, 2.8)
     panels.pmse(ax, found)
     return figure
@@ -102,8 +103,9 @@ def pmse(study: Study) -> "Figure":
 
 def bounds(study: Study, *claims: Claim) -> "Figure":
     """Each claim's bounds as they narrow, until it is settled."""
-    _reps(study)
-    verdicts = study.judge(claims, trace=True).verdicts
+    check_claims(claims)
+    require()
+    verdicts = judge(experiment_of(study), claims, trace=True).record.verdicts
     figure, axes = _grid(len(verdicts), 3.9, 2.4)
     for ax, verdict in zip(axes, verdicts, strict=True):
         panels.bounds(ax, verdict)
@@ -116,14 +118,14 @@ def compare(first: Study, *others: Study) -> "Figure":
     wanted = [measure for measure in tables.OVERALL if str(measure) in COMPARED]
     found = []
     for study in studies:
-        reps = _reps(study)
-        series = study.survey(tables.applicable(wanted, study.design), reps)
+        simulation, reps = _replications(study)
+        series = simulation.survey(tables.applicable(wanted, study.design), reps)
         found.append({row["name"]: row for row in map(detail.estimated, series) if row["reps"]})
     names = [name for name in COMPARED if any(name in rows for rows in found)]
     if not names:
         raise FitError("No replication gave a value.", "See why with study.summary().")
     alike = len({repr(study.design) for study in studies}) == 1
-    labels = [s.method.label + ("" if alike else f" on {s.design!r}") for s in studies]
+    labels = [experiment_of(s).method.label + f" on {s.design!r}" * (not alike) for s in studies]
     figure, axes = _grid(len(names), 3.4, 0.7 + 0.25 * len(studies))
     for ax, name in zip(axes, names, strict=True):
         lacking = {"value": np.nan, "mcse": np.nan}
@@ -183,7 +185,7 @@ def residuals(study: Study, variables: Names = None, *, replication: int = 0) ->
     They are y less its fitted mean; in a Cox design, martingale residuals. The default is the
     first 20 continuous covariates, the true ones first.
     """
-    _reps(study)
+    _replications(study)
     design, truths = study.design, study.design.truths
     names = _named(variables, design)
     if names is None:
@@ -254,12 +256,11 @@ def _grid(count: int, width: float, height: float) -> tuple["Figure", list["Axes
     return grid(count, width, height)
 
 
-def _reps(study: Study) -> int:
+def _replications(study: Study) -> tuple[Simulation, int]:
     """Check all that a study's figure needs before any fit, and give its replications."""
     require()
-    if not isinstance(study, Study):
-        raise InputError(f"{study!r:.80} is not a study.", "Give ms.Study(method, design).")
-    return study.settings.reps or ESTIMATE_REPS
+    simulation = experiment_of(study).single("A figure")
+    return simulation, simulation.settings.estimate_reps
 
 
 def _named(variables: Names, design: Design) -> list[str] | None:

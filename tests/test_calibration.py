@@ -14,11 +14,10 @@ with pytest.MonkeyPatch.context() as patch:
     calibration = import_module("benchmarks.calibration")
 
 KINDS = calibration.KINDS
-EXACT = [name for name in KINDS if not name.startswith(("mean", "variability"))]
 WITH_DISTANCES = [name for name, kind in KINDS.items() if kind.distances]
 
 # So large a risk shows in few studies. Judging the bare estimate would pass half of them.
-RISK, STUDIES = 0.2, 100
+RISK, STUDIES = 0.2, 40
 
 
 def allowed(studies):
@@ -26,23 +25,10 @@ def allowed(studies):
     return stats.binom.isf(0.001, studies, RISK)
 
 
-@pytest.fixture(scope="module")
-def outcomes():
-    return calibration.at_the_limit(EXACT, STUDIES, [RISK], max_reps=60)
-
-
-@pytest.mark.parametrize("name", EXACT)
-def test_an_exact_claim_at_its_limit_is_settled_wrongly_within_the_risk(outcomes, name):
-    passed, failed = outcomes[name, RISK, "pass"], outcomes[name, RISK, "fail"]
-    assert max(passed, failed) <= allowed(STUDIES)
-    assert passed + failed > 0
-
-
-def test_a_plain_mean_keeps_the_risk_on_light_tails_and_not_on_rare_blow_ups():
-    light, wild = "mean, light tail", "mean, rare blow-up"
-    outcomes = calibration.at_the_limit([light, wild], 30, [RISK], max_reps=150)
-    assert max(outcomes[light, RISK, "pass"], outcomes[light, RISK, "fail"]) <= allowed(30)
-    assert outcomes[wild, RISK, "pass"] > allowed(30)
+@pytest.mark.parametrize("name", KINDS)
+def test_a_claim_at_its_limit_is_settled_wrongly_within_the_risk(name):
+    wrong = calibration.at_the_limit([name], STUDIES, [RISK], max_reps=40)
+    assert max(wrong.values(), default=0) <= allowed(STUDIES)
 
 
 @pytest.mark.parametrize("name", WITH_DISTANCES)
@@ -53,19 +39,22 @@ def test_a_claim_far_from_its_limit_gets_the_right_verdict(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in WITH_DISTANCES if name not in ("saved", "paired")]
+    "name", [name for name in KINDS if not name.startswith(("saved", "nominal", "grid", "worst"))]
 )
 def test_the_closed_form_is_what_a_study_estimates(name):
-    subject, claim = KINDS[name].subject, KINDS[name].claim(0)
-    truth = claim.low if math.isfinite(claim.low) else claim.high
-    estimate = ms.Study(subject.method, subject.design, reps=1000, jobs=1).estimate(claim.measure)
+    kind = KINDS[name]
+    claim, study = kind.claim(0), ms.Study(kind.subject.method, kind.subject.design, reps=600)
+    measure, truth = claim.measure, claim.low if math.isfinite(claim.low) else claim.high
+    if kind.capped_mean:
+        measure, truth = measure.capped(3), kind.capped_mean(-3, 3)
+    estimate = study.estimate(measure)
     assert estimate.value == pytest.approx(truth, abs=4 * estimate.mcse)
 
 
 def test_a_method_that_only_draws_anew_drifts_within_the_risk():
     redrawn = {name: change for name, change in calibration.HARMLESS.items() if "redrawn" in name}
-    counts = calibration.drifted(redrawn, 40, [RISK], reps=60)
-    assert max(counts[name, RISK] for name in redrawn) <= allowed(40)
+    counts = calibration.drifted(redrawn, 20, [RISK], reps=60)
+    assert max(counts[name, RISK] for name in redrawn) <= allowed(20)
 
 
 def test_a_doubled_rate_drifts():

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -13,7 +12,8 @@ from pytest_modelsel.errors import BaselineError
 from pytest_modelsel.versions import versions
 
 FOLDER = "modelsel_baselines"
-VERSION = 1
+#: Format 2 adds studies of many designs. A file without one is still written in format 1.
+VERSION = 2
 
 RESAVE = "Run the test with --modelsel-save on code that you trust, and commit the file."
 
@@ -23,7 +23,7 @@ _PER_LINE = 10
 
 @dataclass(frozen=True)
 class Baseline:
-    """One study's saved values. `data` sums up some of the data sets, to tell if they change."""
+    """A study's saved values on one design. `data` sums up some data sets, to see them change."""
 
     method: str
     design: str
@@ -53,29 +53,17 @@ def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def dumps(test: str, baselines: Sequence[Baseline]) -> str:
-    """The file's text."""
-    studies = [
-        asdict(baseline) | {"values": {name: _lines(v) for name, v in baseline.values.items()}}
-        for baseline in baselines
-    ]
-    head = {"format": _FORMAT, "version": VERSION, "test": test, "versions": versions()}
+def dumps(test: str, baselines: Sequence[Sequence[Baseline]]) -> str:
+    """The file's text, from each study's baselines."""
+    entries = [list(map(_entry, each)) for each in baselines]
+    studies = [each[0] if len(each) == 1 else {"designs": each} for each in entries]
+    version = VERSION if any("designs" in study for study in studies) else 1
+    head = {"format": _FORMAT, "version": version, "test": test, "versions": versions()}
     return json.dumps(head | {"checksum": digest(studies), "studies": studies}, indent=1) + "\n"
 
 
-def write(path: Path, text: str) -> None:
-    """Replace the file in one step, so that an interrupted run leaves the old one whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
-    try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def load(path: Path) -> list[Baseline]:
-    """The baselines in a file, in the order in which the test uses its studies."""
+def load(path: Path) -> list[list[Baseline]]:
+    """Each study's baselines, in the order in which the test uses its studies."""
     damaged = f"Restore it from version control. Or: {RESAVE}"
     try:
         content: Any = json.loads(path.read_bytes())
@@ -88,14 +76,20 @@ def load(path: Path) -> list[Baseline]:
             )
         if content["format"] != _FORMAT or digest(content["studies"]) != content["checksum"]:
             raise BaselineError(f"The baseline {path} is damaged: it fails its checksum.", damaged)
-        return [
-            Baseline(**study | {"values": {k: _numbers(v) for k, v in study["values"].items()}})
-            for study in content["studies"]
-        ]
+        return [list(map(_baseline, s.get("designs", [s]))) for s in content["studies"]]
     except FileNotFoundError:
         raise BaselineError(f"This test has no baseline: {path} is missing.", RESAVE) from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BaselineError(f"The baseline {path} is damaged: {error!r}.", damaged) from None
+
+
+def _entry(baseline: Baseline) -> dict[str, Any]:
+    return asdict(baseline) | {"values": {name: _lines(v) for name, v in baseline.values.items()}}
+
+
+def _baseline(entry: dict[str, Any]) -> Baseline:
+    values: Any = {name: _numbers(lines) for name, lines in entry["values"].items()}
+    return Baseline(**entry | {"values": values})
 
 
 def _lines(values: list[float]) -> list[str]:

@@ -56,7 +56,7 @@ def badge(outcome: str, word: str = "") -> str:
 
 def row(record: Record, verdict: Verdict, below: str) -> str:
     """One verdict, with some HTML below its claim."""
-    word = verdict.outcome.upper() + " ~" * verdict.approximate
+    word = verdict.outcome.upper()
     level = f"{100 * (1 - record.risk):.6g}% bounds"
     return (
         f'<tr class="{verdict.outcome}"><td>{badge(verdict.outcome, word)}</td>'
@@ -89,13 +89,14 @@ def explained(record: Record) -> str:
     def replay(of: Verdict | Drift) -> str:
         if of.replay is None:
             return ""
-        command = safe(record.replay_command(of.replay, of.seed))
+        command = safe(record.replay_of(of))
         return f'<div class="aside">replay: <code class="command">{command}</code></div>'
 
     def reasons(verdict: Verdict) -> str:
         lenient = verdict.outcome != "pass" and record.accepts(verdict)
         notes = verdict.notes + [f'the rule "{record.rule}" lets this through'] * lenient
-        return _asides(notes) + replay(verdict)
+        on = [] if verdict.position is None else [f"on {verdict.design}"]
+        return _asides(on + notes) + replay(verdict)
 
     rows = [row(record, verdict, reasons(verdict)) for verdict in record.verdicts]
     rows += [drift_row(drift, replay(drift)) for drift in record.drifts]

@@ -3,9 +3,9 @@
 import math
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from pytest_modelsel.records import Drift, Record, Verdict
+from pytest_modelsel.records import Drift, Record, Run, Verdict
 
 #: Gives a verdict's word its colour; the second argument is an outcome.
 Paint = Callable[[str, str], str]
@@ -27,6 +27,11 @@ def figure(value: float) -> str:
     if abs(value) < 1e-100:
         return "0.000"
     return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.1e}"
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def pair(lower: float, upper: float) -> str:
@@ -53,10 +58,12 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
             break_on_hyphens=False,
         )
 
+    def design(row: Verdict | Drift) -> list[str]:
+        # Code to paste is never wrapped.
+        return [] if row.position is None else [f"    on {printable(row.design)}"]
+
     def replay(row: Verdict | Drift) -> list[str]:
-        if row.replay is None:
-            return []
-        return [f"    replay: {printable(record.replay_command(row.replay, row.seed))}"]
+        return [] if row.replay is None else [f"    replay: {printable(record.replay_of(row))}"]
 
     # A tilde stands for the space while the heading is wrapped, to keep the seed in one piece.
     *lines, last = note(f"{record.method} on {record.design}, seed~{record.seed}", 0)
@@ -64,7 +71,7 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
     head, *rows = _rows(record, width, paint)
     lines += head if rows else []
     for verdict, row in zip(record.verdicts, rows, strict=True):
-        lines += row
+        lines += row + design(verdict)
         lines += [line for text in verdict.notes for line in note(text, 4)] + replay(verdict)
     if record.drifts:
         lines.append("  against the baseline:")
@@ -72,10 +79,14 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
         lines += [
             line.replace("DRIFT", paint("DRIFT", "fail"), 1) for line in note(describe(drift), 4)
         ]
+        lines += [] if drift.outcome == "identical" else design(drift)
         lines += replay(drift)
     if record.expected and not record.passed:
         lines.append("  the test expects this study not to pass")
     lines += [line for text in record.notes for line in note(text, 2)]
+    if record.could_use_workers:
+        hint = 'this took a while: jobs="auto" or --modelsel-jobs=auto would use every core'
+        lines += note(hint, 2)
     if record.suggestions:
         lines.append("  suggested claims:")
         lines += [f"    {printable(claim)}," for claim in record.suggestions]
@@ -85,9 +96,16 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
 def describe(drift: Drift) -> str:
     """One sentence on how a measure moved since the baseline."""
     if drift.outcome == "identical":
-        return f"{drift.measure}: identical in {drift.reps} replications"
+        text = f"{drift.measure}: identical in {drift.reps} replications"
+        if drift.designs > 1:
+            text += f" on each of {drift.designs} designs"
+        if drift.unseen is not None:
+            text += f", which excludes a change in more than {drift.unseen:.1%} of them"
+        return text
     moved = f"{figure(drift.saved)} then, {figure(drift.now)} now"
     unit = " in the share of replications above it" if drift.of_share else ""
+    if drift.cap:
+        unit = f" (cap {drift.cap[0]:g} to {drift.cap[1]:g})"
     if drift.outcome == "drifted":
         change = pair(drift.lower, drift.upper)
         return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change}"
@@ -95,17 +113,39 @@ def describe(drift: Drift) -> str:
     return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit}"
 
 
-def totals(records: Sequence[Record]) -> str:
-    """The closing line: how many claims had each outcome, and the time that they took."""
-    counts = Counter(verdict.outcome for record in records for verdict in record.verdicts)
-    drifted = sum(drift.outcome == "drifted" for record in records for drift in record.drifts)
-    others = {"failed": counts["fail"], "undecided": counts["undecided"], "drifted": drifted}
-    parts = [f"{counts['pass']} claim{'' if counts['pass'] == 1 else 's'} passed"]
-    parts += [f"{count} {word}" for word, count in others.items() if count]
-    expected = sum(not r.accepts(v) for r in records if r.expected for v in r.verdicts)
-    if expected:
-        parts[-1] += f" ({'all' if expected == sum(others.values()) else expected} expected to)"
-    return f"{', '.join(parts)}, in {sum(record.seconds for record in records):.1f} s"
+def other_failures(run: Run, width: int = WIDTH) -> list[str]:
+    """A line for each failed test that no row of a table accounts for."""
+    shown = {record.test for record in run.records if not record.passed}
+    lines = []
+    for failure in run.failures:
+        if failure.test not in shown:
+            cause = textwrap.shorten(printable(headline(failure.error)), width - 2)
+            lines += [f"{printable(failure.test)} failed:", f"  {cause}"]
+    return lines
+
+
+def headline(error: str) -> str:
+    """The line that says most about an error: of a traceback, the one that names the exception."""
+    lines = error.strip().splitlines() or [""]
+    marked = [line for line in lines if line.startswith("E   ")]
+    is_traceback = marked and not lines[0].startswith("E   ") and ": in " in error
+    return marked[0].removeprefix("E").strip() if is_traceback else lines[0]
+
+
+def totals(run: Run) -> str:
+    """The closing line: how many claims had each outcome, how many tests failed, and the time."""
+    counts: Counter[str] = Counter()
+    for record in run.records:
+        for verdict in record.verdicts:
+            word = {"pass": "passed", "fail": "failed"}.get(verdict.outcome, "undecided")
+            is_expected = record.expected and not record.accepts(verdict)
+            counts[f"{word} as expected" if is_expected else word] += 1
+        counts["drifted"] += sum(drift.outcome == "drifted" for drift in record.drifts)
+    order = ("failed", "undecided", "drifted", "failed as expected", "undecided as expected")
+    parts = [f"{counted(counts['passed'], 'claim')} passed"]
+    parts += [f"{counts[word]} {word}" for word in order if counts[word]]
+    tests = f"; {counted(len(run.failures), 'test')} failed" if run.failures else ""
+    return f"{', '.join(parts)}{tests}, in {sum(record.seconds for record in run.records):.1f} s"
 
 
 def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
@@ -113,7 +153,7 @@ def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
     level = f"bounds ({100 * (1 - record.risk):.6g}%)"
     cells = [("claim", "estimate", level, "reps", "verdict")]
     for v in record.verdicts:
-        word = v.outcome.upper() + " ~" * v.approximate
+        word = v.outcome.upper()
         bounds = pair(v.lower, v.upper)
         cells.append((printable(v.claim), figure(v.estimate), bounds, str(v.reps), word))
     longest, estimates, bounds_, reps, words = (max(map(len, c)) for c in zip(*cells, strict=True))

@@ -140,7 +140,7 @@ class _Workers:
 def _workers(group: Wanted) -> Iterator[_Workers | None]:
     jobs = next(iter(group)).jobs
     client = None if jobs == 1 else _active_client()
-    if not client and jobs in (None, 1, "auto"):  # until Settings has None for its default
+    if not client and jobs in (None, 1):
         yield None
         return
     from pytest_modelsel.engine.placement import placed  # a serial study does not pay for loky

@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError, UnanswerableError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures import derivatives
@@ -41,13 +40,18 @@ def _pmse(measure: Measure, design: Design) -> Scorer:
             "pmse is undefined for a Cox design, which has no mean to predict.",
             "Use ped0, the mean squared gap between the fitted and the true curves.",
         )
-    return Scorer((PMSE,), float)
+    truth = design.truth
+    if design.family == "gaussian":
+        return Scorer((PMSE,), float, bounds=(truth.parameter, math.inf))
+    means = truth.family.mean(design.draw(0, 2**40).signal_test)
+    return Scorer((PMSE,), float, best=truth.family.variance(means, truth.parameter))
 
 
-def _test_values(data: Dataset, name: str) -> tuple[Floats, Floats]:
+def _test_values(data: Dataset, name: str, ends: bool = True) -> tuple[Floats, Floats]:
     """A variable's distinct test values within its shape range, and the count of each."""
     x, grid = data.test_block[data.design.schema.position[name]], data.design.truth.grid(name)
-    x, counts = np.unique(x[(x >= grid[0]) & (x <= grid[-1])], return_counts=True)
+    inside = (x >= grid[0]) & (x <= grid[-1]) if ends else (x > grid[0]) & (x < grid[-1])
+    x, counts = np.unique(x[inside], return_counts=True)
     return x, counts.astype(float)
 
 
@@ -68,7 +72,10 @@ def _derivative_gaps(fit: ReadFit, data: Dataset, name: str) -> tuple[float, flo
     slope, true_slope = fit.slope(name, exact=True), truth.slopes.get(name, 0.0)
     if slope is not None and true_slope is not None:
         return (slope - true_slope) ** 2, 0.0
-    x, counts = _test_values(data, name)
+    # A quantile that falls in a point mass trims nothing, and the rows there would decide all.
+    x, counts = _test_values(data, name, ends=False)
+    if not len(x):
+        return math.nan, math.nan
     points = derivatives.stencils(x, *truth.grid(name)[[0, -1]])
 
     def differentiate(values: Floats, fault: str, remedy: str) -> derivatives.Derivatives:

@@ -1,6 +1,6 @@
 """Whether the method failed."""
 
-from pytest_modelsel.designs.dataset import Dataset
+from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.measure import Measure

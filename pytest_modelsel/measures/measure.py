@@ -1,28 +1,26 @@
-"""Measures, and the claims that comparing them makes."""
+"""Writing measures: narrowing them, taking differences, and comparing them to make claims."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, overload
 
 from pytest_modelsel.arguments import between, one_of
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError
-from pytest_modelsel.fits.fit import Fit
-from pytest_modelsel.fits.method import Method, label
-from pytest_modelsel.measures.scoring import Scorer
+from pytest_modelsel.fits.method import Method
+from pytest_modelsel.measures.claims import Claim, Nominal
+from pytest_modelsel.measures.quantity import Quantity, Side, difference_bounds
 from pytest_modelsel.shapes.features import KINDS, Feature
 
-Bounds = tuple[float, float]
-
-UNBOUNDED: Bounds = (-math.inf, math.inf)
+_STRICT = "No simulation can tell < from <=, so claims take <= and >= only."
 
 
-@dataclass(frozen=True, eq=False)
-class Measure:
+class Measure(Quantity):
     """One number for each replication. Comparing it makes a claim about its mean.
+
+    ``m["x1", "x2"]`` narrows it to some variables. Subtracting one measure from another gives
+    their difference in each replication, which is a measure too.
 
     Examples
     --------
@@ -31,24 +29,15 @@ class Measure:
     type2[x5, x6] <= 0.1
     >>> ms.pmse.median() <= 1
     median pmse <= 1
+    >>> (ms.power["x5"] - ms.power["x1"]).between(0, 0.3)
+    power[x5] - power[x1] between 0 and 0.3
     """
-
-    name: str
-    prepare: Callable[["Measure", Design], Scorer]
-    bounds: Bounds = UNBOUNDED
-    by_variable: bool = True
-    by_feature: bool = False
-    is_users: bool = False
-    variables: tuple[str, ...] | None = None
-    shape: str | Feature | None = None
-    cap: float | None = None
-    level: float | None = None
 
     __iter__ = None
     __array_ufunc__ = None
+    __hash__ = Quantity.__hash__
 
     def __getitem__(self, names: Any) -> "Measure":
-        """The measure over these variables only."""
         if not self.by_variable or self.variables is not None:
             state = "already names its variables" if self.by_variable else "is about the whole fit"
             raise ClaimError(f"{self} {state}.", f"Leave out [{names!r}].")
@@ -58,7 +47,18 @@ class Measure:
         return replace(self, variables=variables)
 
     def feature(self, which: str | Feature) -> "Measure":
-        """The measure for one column of Table 4, by name, or for any feature from ``ms.shapes``."""
+        """The measure for one kind of feature.
+
+        Parameters
+        ----------
+        which : {"monotonicity", "extrema", "slope", "inflection"} or a feature from ``ms.shapes``
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.type2_shape["x1"].feature("extrema")
+        type2_shape[x1].feature(extrema)
+        """
         if not self.by_feature or self.shape is not None:
             raise ClaimError(
                 f"{self} cannot be narrowed to a feature.",
@@ -68,35 +68,131 @@ class Measure:
             one_of("feature", which, KINDS, ClaimError)
         return replace(self, shape=which)
 
+    def given_selected(self) -> "Measure":
+        """The measure among the variables that were selected.
+
+        A replication that selects none of those counted is left out.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.coverage.given_selected() >= ms.nominal(0.95)
+        coverage.given_selected() >= nominal(0.95, slack=0.025)
+        """
+        return self._with_denominator("given_selected")
+
+    def unconditional(self) -> "Measure":
+        """The measure when a dropped variable is not rejected, with estimate 0 and interval [0, 0].
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.rejection(0.05)["x2"].unconditional() >= 0.8
+        rejection(0.05)[x2].unconditional() >= 0.8
+        """
+        return self._with_denominator("unconditional")
+
     def median(self) -> "Measure":
-        """Makes claims about the median, whose verdicts are exact."""
+        """The measure, summed up by its median in place of its mean.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.pmse.median() <= 1
+        median pmse <= 1
+        """
         return self.quantile(0.5)
 
     def quantile(self, q: float) -> "Measure":
-        """Makes claims about a quantile, whose verdicts are exact."""
+        """The measure, summed up by a quantile in place of its mean.
+
+        Parameters
+        ----------
+        q : float
+            Between 0 and 1.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.size.quantile(0.9) <= 12
+        size.quantile(0.9) <= 12
+        """
         if self.level is not None:
             raise ClaimError(f"{self} is a quantile already.", "Take one quantile.")
         return replace(self, level=between("A quantile's level", q, 0, 1, ClaimError))
 
     def capped(self, size: float) -> "Measure":
-        """Each value counts as at most this in size, which makes a verdict on the mean exact."""
+        """The measure, with each value counted as at most this in size.
+
+        Parameters
+        ----------
+        size : float
+            It takes the place of the cap that a claim on an unbounded mean would be given.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.pmse.capped(3) <= 1.2
+        pmse.capped(3) <= 1.2
+        """
         least = max(self.bounds[0], -self.bounds[1], 0)
         size = between(f"The cap of {self}", size, least, error=ClaimError)
         return replace(self, cap=min(size, self.cap or size))
 
-    def of(self, method: Any) -> "Yardstick":
-        """This measure for another method, on identical data."""
-        self._refuse_quantile()
-        Method(method)  # refuses what cannot be run
-        return Yardstick(self, method)
+    def of(self, method: Any) -> "Operand":
+        """The measure for another method, on identical data and random streams.
 
-    def saved(self) -> "Yardstick":
-        """This measure in the test's saved baseline, on identical data."""
-        self._refuse_quantile()
-        return Yardstick(self, None)
+        Parameters
+        ----------
+        method : estimator or callable
 
-    def between(self, low: float, high: float) -> "Claim":
-        """The claim that the measure lies between two limits."""
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.type1 <= ms.type1.of(ms.methods.Stepwise()) + 0.02
+        type1 <= type1.of(Stepwise()) + 0.02
+        """
+        return _operand(self).of(method)
+
+    def on(self, design: Design) -> "Operand":
+        """The measure on another design, paired by replication.
+
+        Parameters
+        ----------
+        design : Design
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.true_model >= ms.true_model.on(ms.designs.davey(n=100))
+        true_model >= true_model.on(davey(n=100))
+        """
+        return _operand(self).on(design)
+
+    def saved(self) -> "Operand":
+        """The measure in the test's baseline, on identical data.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.type1 <= ms.type1.saved() + 0.02
+        type1 <= type1.saved() + 0.02
+        """
+        return replace(_operand(self), is_saved=True)
+
+    def between(self, low: float, high: float) -> Claim:
+        """The claim that the measure lies between two limits.
+
+        Parameters
+        ----------
+        low, high : float
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.size.between(6, 13)
+        size between 6 and 13
+        """
         low, high = _limit(low), _limit(high)
         if low >= high:
             raise ClaimError(
@@ -105,17 +201,11 @@ class Measure:
             )
         return Claim(self, low, high)
 
-    def __le__(self, limit: "float | Yardstick") -> "Claim":
-        if isinstance(limit, Yardstick):
-            self._refuse_quantile()
-            return Claim(self, high=limit.margin, yardstick=limit)
-        return Claim(self, high=_limit(limit))
+    def __le__(self, limit: "float | Nominal | Measure | Operand") -> Claim:
+        return self._claim("high", limit)
 
-    def __ge__(self, limit: "float | Yardstick") -> "Claim":
-        if isinstance(limit, Yardstick):
-            self._refuse_quantile()
-            return Claim(self, low=limit.margin, yardstick=limit)
-        return Claim(self, low=_limit(limit))
+    def __ge__(self, limit: "float | Nominal | Measure | Operand") -> Claim:
+        return self._claim("low", limit)
 
     def __lt__(self, limit: object) -> NoReturn:
         raise ClaimError(_STRICT, f"Write {self.source} <= {limit}.")
@@ -124,17 +214,32 @@ class Measure:
         raise ClaimError(_STRICT, f"Write {self.source} >= {limit}.")
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, Real | Yardstick):
+        if isinstance(other, Real | Nominal | Operand):
             raise ClaimError(
                 "No simulation can show an equality.", f"Write {self.source}.between(low, high)."
             )
-        if not isinstance(other, Measure) or str(self) != str(other):
-            return False
-        # Functions from one factory share a name.
-        return self.prepare is other.prepare or not (self.is_users or other.is_users)
+        return super().__eq__(other)
 
-    def __hash__(self) -> int:
-        return hash(str(self))
+    @overload
+    def __sub__(self, other: "Measure | Operand") -> "Measure": ...
+    @overload
+    def __sub__(self, other: float) -> "Operand": ...
+    def __sub__(self, other: "float | Measure | Operand") -> "Measure | Operand":
+        return _operand(self) - other
+
+    def __add__(self, margin: float) -> "Operand":
+        return _operand(self) + margin
+
+    def __mul__(self, factor: float) -> "Operand":
+        return _operand(self) * factor
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __truediv__(self, other: object) -> NoReturn:
+        raise ClaimError(
+            "A measure cannot be divided.",
+            f"Multiply the other side, as in {self.source} <= {self.source}.of(other) * 1.05.",
+        )
 
     def __bool__(self) -> NoReturn:
         raise ClaimError(
@@ -142,191 +247,141 @@ class Measure:
             f"Write: assert study.shows({self.source} <= limit)",
         )
 
-    def __call__(self, fit: Fit, data: Dataset) -> float:
+    def __call__(self, fit: Any, data: Dataset) -> float:
         """The value for one fit, as a measure receives it or `Study.replay` gives it."""
         scorer = self.scorer(data.design)
         if scorer.span > 1:
             raise ClaimError(f"{self} compares several fits.", "Ask a study for its estimate.")
-        return self.cut(scorer.value(*(f.compute(fit, data, *f.args) for f in scorer.facts)))
+        return self.cut(scorer.of(fit, data))
 
-    def __repr__(self) -> str:
-        if self.level == 0.5:
-            return f"median {replace(self, level=None)}"
-        return self._written(str, "")
+    def _claim(self, side: Literal["low", "high"], limit: object) -> Claim:
+        if isinstance(limit, Measure | Operand):
+            return _comparison(_operand(self), side, _operand(limit))
+        level, slack = (limit.level, limit.slack) if isinstance(limit, Nominal) else (limit, 0.0)
+        return Claim(self, *_limits(side, _limit(level)), slack)
 
-    @property
-    def source(self) -> str:
-        """The measure as Python code."""
-        return ("" if self.is_users else "ms.") + self._written(_quoted, "ms.shapes.")
-
-    @property
-    def raw(self) -> "Measure":
-        """The measure without its cap and quantile."""
-        return replace(self, cap=None, level=None)
-
-    def scorer(self, design: Design) -> Scorer:
-        """Make the measure ready for a design, or say why it does not apply to it."""
-        return self.prepare(self, design)
-
-    def support(self, bounds: Bounds | None = None) -> Bounds:
-        """The range of the values, after the cap."""
-        low, high = bounds or self.bounds
-        return self.cut(low), self.cut(high)
-
-    def cut(self, value: float) -> float:
-        """A value, after the cap."""
-        if self.cap is None or not abs(value) > self.cap:
-            return value
-        return math.copysign(self.cap, value)
-
-    def _written(self, spell: Callable[[str], str], shapes: str) -> str:
-        text = self.name
-        if self.variables is not None:
-            text += f"[{', '.join(map(spell, self.variables))}]"
-        if (shape := self.shape) is not None:
-            text += f".feature({spell(shape) if isinstance(shape, str) else shapes + repr(shape)})"
-        if self.cap is not None:
-            text += f".capped({number(self.cap)})"
-        if self.level is not None:
-            text += ".median()" if self.level == 0.5 else f".quantile({self.level})"
-        return text
-
-    def _refuse_quantile(self) -> None:
-        if self.level is not None:
-            mean = replace(self, level=None).source
-            if math.isinf(self.support()[1]):
-                mean += ".capped(3)"
+    def _with_denominator(self, which: Literal["given_selected", "unconditional"]) -> "Measure":
+        if self.denominator is not None:
+            raise ClaimError(f"{self} has its denominator already.", f"Leave out .{which}().")
+        if not self.by_selection:
             raise ClaimError(
-                "Quantiles cannot be paired.",
-                f"Pair the means, capped if need be: {mean} <= {mean}.of(other) + margin.",
+                f"{self} counts every variable in the same way, whether or not it is selected.",
+                f"Leave out .{which}(), which is for measures such as rejection and coverage.",
             )
+        return replace(self, denominator=which)
 
 
-@dataclass(frozen=True, eq=False)
-class Yardstick:
-    """A measure of another method or, if that is None, of the saved baseline; with a margin."""
-
-    measure: Measure
-    method: Any
-    factor: float = 1.0
-    margin: float = 0.0
+@dataclass(frozen=True, eq=False, repr=False)
+class Operand(Side):
+    """What a measure is compared with, or what is subtracted from it."""
 
     __array_ufunc__ = None
 
-    def __add__(self, margin: float) -> "Yardstick":
+    def of(self, method: Any) -> "Operand":
+        """The same, for another method."""
+        if self.is_foreign:
+            raise ClaimError(f"{self} is of another method already.", "Name one method.")
+        Method(method)  # refuses what cannot be run
+        return replace(self, rival=method)
+
+    def on(self, design: Design) -> "Operand":
+        """The same, on another design."""
+        if self.is_saved or self.design is not None:
+            raise ClaimError(f"{self} has its design already.", "Leave out .on().")
+        if not isinstance(design, Design):
+            raise ClaimError(
+                f"on() takes one design, and {design!r:.80} is not one.",
+                "Give one such as ms.designs.binder(n=100).",
+            )
+        return replace(self, design=design)
+
+    def __add__(self, margin: float) -> "Operand":
         return replace(self, margin=self.margin + between("A margin", margin, error=ClaimError))
 
-    __radd__ = __add__
+    @overload
+    def __sub__(self, other: "Measure | Operand") -> Measure: ...
+    @overload
+    def __sub__(self, other: float) -> "Operand": ...
+    def __sub__(self, other: "float | Measure | Operand") -> "Measure | Operand":
+        if isinstance(other, Measure | Operand):
+            return _difference(self, _operand(other))
+        return self + -between("A margin", other, error=ClaimError)
 
-    def __sub__(self, margin: float) -> "Yardstick":
-        return self + -between("A margin", margin, error=ClaimError)
-
-    def __mul__(self, factor: float) -> "Yardstick":
+    def __mul__(self, factor: float) -> "Operand":
         factor = between("A factor", factor, 0, error=ClaimError)
         return replace(self, factor=self.factor * factor, margin=self.margin * factor)
 
-    __rmul__ = __mul__
+    __radd__, __rmul__ = __add__, __mul__
 
-    def __le__(self, measure: Measure) -> "Claim":
-        return self._against(measure) >= self
+    def __le__(self, other: "Measure | Operand") -> Claim:
+        return _comparison(self._against(other), "low", self)
 
-    def __ge__(self, measure: Measure) -> "Claim":
-        return self._against(measure) <= self
+    def __ge__(self, other: "Measure | Operand") -> Claim:
+        return _comparison(self._against(other), "high", self)
+
+    def __lt__(self, other: object) -> NoReturn:
+        raise ClaimError(_STRICT, "Write <= or >=.")
+
+    __gt__ = __lt__
 
     def __bool__(self) -> NoReturn:
         raise self._no_claim()
 
-    def __repr__(self) -> str:
-        text = f"{self.measure}.{'saved()' if self.method is None else f'of({self.name})'}"
-        if self.factor != 1:
-            text += f" * {number(self.factor)}"
-        if self.margin:
-            text += f" {'+' if self.margin > 0 else '-'} {number(abs(self.margin))}"
-        return text
-
-    @property
-    def name(self) -> str:
-        """What the method is held against."""
-        return "the baseline" if self.method is None else label(self.method)
-
-    def _against(self, measure: object) -> Measure:
-        if not isinstance(measure, Measure):
+    def _against(self, other: object) -> "Operand":
+        if not isinstance(other, Measure | Operand):
             raise self._no_claim()
-        return measure
+        return _operand(other)
 
     def _no_claim(self) -> ClaimError:
         return ClaimError(
             f"{self} is a limit, and claims nothing by itself.",
-            f"Compare the measure with it, as in {self.measure} <= {self}.",
+            f"Compare a measure with it, as in {self.measure} <= {self}.",
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Claim:
-    """That a measure, or its paired difference from a yardstick, lies in [low, high]."""
-
-    measure: Measure
-    low: float = -math.inf
-    high: float = math.inf
-    yardstick: Yardstick | None = None
-
-    def __post_init__(self) -> None:
-        if self.yardstick is not None and self.yardstick.measure != self.measure:
-            raise ClaimError(
-                f"{self} pairs two different measures.",
-                f"Write {self.measure.source} on both sides.",
-            )
-        self.check_limits(self.support())
-
-    def support(self, bounds: Bounds | None = None) -> Bounds:
-        """The range of the values that the claim is judged on."""
-        low, high = self.measure.support(bounds)
-        if self.yardstick is None:
-            return low, high
-        return low - self.yardstick.factor * high, high - self.yardstick.factor * low
-
-    def check_limits(self, support: Bounds) -> None:
-        """Refuse limits that every method meets, or that none can."""
-        least, most = support
-        what = str(self.measure) if self.yardstick is None else "The difference"
-        span = f"{what} always lies in [{least:g}, {most:g}]"
-        if self.low <= least and self.high >= most:
-            raise ClaimError(f"{span}, so {self} cannot fail.", "Give a limit inside that range.")
-        if any(math.isfinite(x) and not least <= x <= most for x in (self.low, self.high)):
-            raise ClaimError(f"{span}, so {self} is out of range.", "Give a limit inside it.")
-
-    def __bool__(self) -> NoReturn:
+def _operand(given: Measure | Operand) -> Operand:
+    if isinstance(given, Operand):
+        return given
+    if given.level is not None:
+        mean = replace(given, level=None).source
         raise ClaimError(
-            f"The claim {self} has no truth value until a study judges it.",
-            "Write `assert study.shows(claim)`, or put it in `@pytest.mark.modelsel(claim, ...)`. "
-            f"For two limits, write {self.measure.source}.between(low, high).",
+            "Quantiles cannot be paired.",
+            f"Pair the means, as in {mean} <= {mean}.of(other) + margin, or take the quantile of "
+            f"the difference, as in ({mean} - {mean}.of(other)).median().",
         )
+    return Operand(given)
 
-    def __repr__(self) -> str:
-        if math.isfinite(self.low) and math.isfinite(self.high):
-            return f"{self.measure} between {number(self.low)} and {number(self.high)}"
-        sign, limit = ("<=", self.high) if math.isfinite(self.high) else (">=", self.low)
-        return (
-            f"{self.measure} {sign} {number(limit) if self.yardstick is None else self.yardstick}"
+
+def _difference(left: Operand, right: Operand) -> Measure:
+    if left.is_foreign and right.is_foreign:
+        raise ClaimError(
+            f"Neither {left} nor {right} is of the method under test.",
+            "Leave .of() or .saved() off one side.",
         )
+    paired = left.is_foreign or right.is_foreign
+    if paired and left.measure != right.measure:
+        raise ClaimError(
+            f"{left} and {right} are two different measures, of two methods.",
+            f"Write {left.measure.source} on both sides.",
+        )
+    if not paired and (left.measure, left.design) == (right.measure, right.design):
+        raise ClaimError(
+            f"{left.measure} is held against itself.",
+            "Add .of(another_method), .on(another_design) or .saved() to one side.",
+        )
+    bounds = difference_bounds(*(side.range(side.measure.support()) for side in (left, right)))
+    return Measure("difference", None, bounds, by_variable=False, sides=(left, right))
 
 
-_STRICT = "No simulation can tell < from <=, so claims take <= and >= only."
+def _comparison(left: Operand, side: Literal["low", "high"], right: Operand) -> Claim:
+    """The claim that `left - right` is at least, or at most, the margin between the two."""
+    difference = _difference(replace(left, margin=0.0), replace(right, margin=0.0))
+    return Claim(difference, *_limits(side, right.margin - left.margin), is_comparison=True)
 
 
-def number(value: float) -> str:
-    """A limit as one would type it."""
-    return f"{value:.12g}"
+def _limits(side: Literal["low", "high"], limit: float) -> tuple[float, float]:
+    return (limit, math.inf) if side == "low" else (-math.inf, limit)
 
 
 def _limit(value: object) -> float:
-    if isinstance(value, Measure):
-        raise ClaimError(
-            "A claim cannot compare two measures of one method.",
-            "Give a number, or the same measure .of(another_method) or .saved().",
-        )
     return between("A limit", value, error=ClaimError)
-
-
-def _quoted(text: str) -> str:
-    return f'"{text}"' if repr(text) == f"'{text}'" and '"' not in text else repr(text)

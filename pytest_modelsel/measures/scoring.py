@@ -37,15 +37,22 @@ class Scorer:
     """A measure, made ready for one design.
 
     `value` takes the facts of `span` successive replications, and gives NaN to be left out.
+    `bounds` is the range of the values on this design, and `best` the least that their mean can
+    be, where that is above the range's lower end.
     """
 
     facts: tuple[Fact, ...]
     value: Callable[..., float]
     blame: Blame | None = None
     bounds: tuple[float, float] | None = None
+    best: float | None = None
     span: int = 1
     pool: Callable[[], Pool] | None = None
     counts_failures: bool = False
+
+    def of(self, fit: Any, data: Any) -> float:
+        """The value for one fit."""
+        return self.value(*(fact.compute(fit, data, *fact.args) for fact in self.facts))
 
 
 def counted(

@@ -10,8 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.measure import Measure
@@ -154,16 +153,16 @@ def _cost(measure: Measure, design: Design) -> Scorer:
 
 def _share_bent(measure: Measure, design: Design, names: Iterable[str], kind: str) -> Scorer:
     chosen = counted(measure.name, measure.variables, design, list(names), kind)
-    if not any(map(design.truth.can_bend, chosen)):
+    if not (mask := bits(design, filter(design.truth.can_bend, chosen))):
         raise ClaimError(
             f"{measure} is always 0, since a binary or categorical variable cannot bend.",
             "Include a continuous variable.",
         )
-    mask = bits(design, chosen)
     return Scorer(
         (NONLINEAR,),
         lambda nonlinear: (nonlinear & mask).bit_count() / len(chosen),
         _blame(design, mask, mask, "nonlinear"),
+        bounds=(0, mask.bit_count() / len(chosen)),
     )
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact, Scorer, counted

@@ -1,16 +1,19 @@
 """The pytest plugin: its hooks and fixtures. It imports no NumPy until a test needs a study."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_modelsel.plugin import marks, options
+from pytest_modelsel import usage
+from pytest_modelsel.plugin import marks, options, patches
 from pytest_modelsel.plugin.running import Running
 from pytest_modelsel.plugin.summary import Summary
 
 if TYPE_CHECKING:
-    from pytest_modelsel import Dataset, Design, Study
+    from pytest_modelsel.designs.design import Dataset
+    from pytest_modelsel.studies.experiment import Designs
+    from pytest_modelsel.studies.study import Study
 
 _RUNNING = pytest.StashKey[Running]()
 
@@ -25,9 +28,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "modelsel(*claims, method=, design=, **study_options): run the method over replications "
         "of the design, and judge the claims.",
     )
+    patches.register()
     chosen = options.Options(config)
     config.stash[_RUNNING] = Running(chosen)
-    config.pluginmanager.register(config.stash[_RUNNING])
+    config.pluginmanager.register(config.stash[_RUNNING], usage.PLUGIN)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Summary(chosen))
 
@@ -37,15 +41,12 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
     marks.refuse_swallowed(collector, name, obj)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(
-    collector: pytest.Collector,
-) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
-    report = yield
-    crashed = report.failed and "TypeError" in report.longreprtext
-    if crashed and (hint := marks.explain_swallowed(collector.path)):
-        report.longrepr = f"{report.longreprtext}\n{hint}"
-    return report
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if wanted := config.option.modelsel_test:
+        from pytest_modelsel.plugin.commands import key
+
+        config.hook.pytest_deselected(items=[item for item in items if key(item) != wanted])
+        items[:] = [item for item in items if key(item) == wanted]
 
 
 @pytest.fixture(scope="session")
@@ -55,15 +56,16 @@ def modelsel(pytestconfig: pytest.Config) -> "Callable[..., Study]":
     Whatever it shows appears in the summary, and a report that did not pass fails the test if
     nothing looked at it.
     """
-    from pytest_modelsel.plugin.hosted import HostedStudy
+    from pytest_modelsel.plugin.host import PytestHost
     from pytest_modelsel.plugin.marked import design_of, shared_design
+    from pytest_modelsel.studies.study import hosted
 
     running = pytestconfig.stash[_RUNNING]
 
-    def study(method: Any, design: "Design | None" = None, **options: Any) -> "Study":
+    def study(method: Any, design: "Designs | None" = None, **options: Any) -> "Study":
         if design is None:
-            design = (shared_design if running.shared_setups else design_of)(running.current())
-        return HostedStudy(running.current, method, design, options)
+            design = (shared_design if running.shared_setups else design_of)(running.test())
+        return hosted(PytestHost(running.test, method, design, options))
 
     return study
 
@@ -71,29 +73,30 @@ def modelsel(pytestconfig: pytest.Config) -> "Callable[..., Study]":
 @pytest.fixture
 def modelsel_study(pytestconfig: pytest.Config) -> "Study":
     """The marked test's own study."""
-    from pytest_modelsel.plugin.marked import study_of
+    from pytest_modelsel.plugin.marked import host_of
+    from pytest_modelsel.studies.study import hosted
 
-    return study_of(pytestconfig.stash[_RUNNING].current, shared=True)
+    return hosted(host_of(pytestconfig.stash[_RUNNING].test, shared=True))
 
 
 @pytest.fixture
-def modelsel_design(request: pytest.FixtureRequest) -> "Design":
+def modelsel_design(request: pytest.FixtureRequest) -> "Designs":
     """The marker's design, else ``binder()``. Override it in a conftest to change the default."""
     from pytest_modelsel.designs import binder
 
     marked = marks.read(request.node)
-    design: Design | None = marked.keywords.get("design") if marked else None
+    design: Designs | None = marked.keywords.get("design") if marked else None
     return binder() if design is None else design
 
 
 @pytest.fixture
 def modelsel_datasets(
-    pytestconfig: pytest.Config, modelsel_design: "Design"
+    pytestconfig: pytest.Config, modelsel_design: "Designs"
 ) -> "Sequence[Dataset]":
     """The design's seeded data sets, each drawn when it is asked for."""
     from pytest_modelsel.plugin.marked import datasets_of
 
-    return datasets_of(pytestconfig.stash[_RUNNING].current())
+    return datasets_of(pytestconfig.stash[_RUNNING].test())
 
 
 @pytest.fixture

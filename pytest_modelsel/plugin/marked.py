@@ -5,129 +5,131 @@ from typing import Any, overload
 
 import pytest
 
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.display.text import printable
 from pytest_modelsel.errors import ClaimError, InputError
-from pytest_modelsel.plugin.current import Current
-from pytest_modelsel.plugin.failure import ClaimFailure
-from pytest_modelsel.plugin.hosted import HostedStudy
-from pytest_modelsel.studies.settings import Settings
-from pytest_modelsel.studies.study import (
-    ESTIMATE_REPS,
-    check_claims,
-    check_options,
-    checked_design,
-)
+from pytest_modelsel.fits.method import label
+from pytest_modelsel.measures.claims import check_claims
+from pytest_modelsel.plugin.failure import failure
+from pytest_modelsel.plugin.host import PytestHost
+from pytest_modelsel.plugin.private import fixture_value
+from pytest_modelsel.plugin.running_test import RunningTest
+from pytest_modelsel.studies.experiment import Designs, checked_designs
+from pytest_modelsel.studies.settings import Settings, check_options
+from pytest_modelsel.studies.worst import Worst
 
 _DATA_FIXTURES = {"modelsel", "modelsel_design", "modelsel_data", "modelsel_datasets"}
 
 
 class Datasets(Sequence[Dataset]):
-    """A design's replications, each drawn when it is asked for."""
+    """Replications, each drawn when it is asked for. The designs of a grid take turns."""
 
-    def __init__(self, design: Design, seed: int, replications: range) -> None:
-        self._design, self._seed, self._replications = design, seed, replications
+    def __init__(self, designs: Sequence[Design], seed: int, numbers: range) -> None:
+        self._designs, self._seed, self._numbers = designs, seed, numbers
 
     def __len__(self) -> int:
-        return len(self._replications)
+        return len(self._numbers)
 
     @overload
     def __getitem__(self, index: int) -> Dataset: ...
     @overload
     def __getitem__(self, index: slice) -> "Datasets": ...
     def __getitem__(self, index: int | slice) -> "Dataset | Datasets":
-        chosen = self._replications[index]
+        chosen = self._numbers[index]
         if isinstance(chosen, range):
-            return Datasets(self._design, self._seed, chosen)
-        return self._design.draw(self._seed, chosen)
+            return Datasets(self._designs, self._seed, chosen)
+        replication, position = divmod(chosen, len(self._designs))
+        return self._designs[position].draw(self._seed, replication)
 
 
-def design_of(current: Current) -> Design:
+def design_of(test: RunningTest) -> Designs:
     """The marker's design, else the test's `design` argument, else `modelsel_design`."""
-    given = _given(current, "design")
-    if given is None or not (current.marked or isinstance(given, Design)):
-        given = current.item._request.getfixturevalue("modelsel_design")
-    return checked_design(given)
+    given = _given(test, "design")
+    return checked_designs(fixture_value(test.item, "modelsel_design") if given is None else given)
 
 
-def shared_design(current: Current) -> Design:
+def shared_design(test: RunningTest) -> Designs:
     """The default for a study that outlives the test, and so must not follow its marker."""
-    design = current.item._request.getfixturevalue("modelsel_design")
-    if current.marked and design is current.marked.keywords.get("design"):
+    design = fixture_value(test.item, "modelsel_design")
+    if test.marked and design is test.marked.keywords.get("design"):
         raise InputError(
             "A study that tests share cannot take its design from the marker of the first of them.",
             "Give it one: modelsel(method, design).",
         )
-    return checked_design(design)
+    return checked_designs(design)
 
 
-def datasets_of(current: Current) -> Datasets:
+def datasets_of(test: RunningTest) -> Datasets:
     """The data sets that the test's study would be run on."""
-    settings = Settings(**current.options.settings(_own_options(current)))
-    return Datasets(design_of(current), settings.seed, range(settings.reps or ESTIMATE_REPS))
+    settings, given = Settings(**test.options.settings(_own_options(test))), design_of(test)
+    designs = given.candidates(settings.seed) if isinstance(given, Worst) else given
+    listed = designs if isinstance(designs, Grid) else [designs]
+    return Datasets(listed, settings.seed, range(settings.estimate_reps * len(listed)))
 
 
-def study_of(running: Callable[[], Current], shared: bool) -> HostedStudy:
-    """The test's own study. One that is not `shared` with the body notes only what it must."""
-    current = running()
-    if current.study is None:
-        if (method := _given(current, "method")) is None:
+def host_of(running: Callable[[], RunningTest], shared: bool) -> PytestHost:
+    """The host of the test's own study, which may be `shared` with its body."""
+    test = running()
+    if test.host is None:
+        if (method := _given(test, "method")) is None:
             raise InputError(
                 "The test has no method to study.",
                 "Give method=... to the modelsel marker, or give the test an argument named "
                 "method, from parametrize or a fixture.",
             )
-        current.study = HostedStudy(running, method, design_of(current), _own_options(current))
-        options = current.options
-        asks_again = options.save or options.compare or options.suggest or options.html
-        current.study.provident = bool(shared or asks_again)
-    study: HostedStudy = current.study
-    return study
+        test.host = PytestHost(running, method, design_of(test), _own_options(test), shared)
+    host: PytestHost = test.host
+    return host
 
 
-def check(running: Callable[[], Current]) -> None:
+def check(running: Callable[[], RunningTest]) -> None:
     """Refuse a badly written marker, before the test's body runs."""
-    current = running()
-    assert current.marked
-    check_claims(current.marked.claims)
-    Settings(**current.options.settings(_own_options(current)))
+    test = running()
+    assert test.marked
+    check_claims(test.marked.claims)
+    Settings(**test.options.settings(_own_options(test)))
+    for name in ("method", "design"):
+        marked = test.marked.keywords.get(name)
+        if marked is not None and name in test.item.fixturenames:
+            _require_same(name, marked, fixture_value(test.item, name))
 
 
-def conclude(running: Callable[[], Current]) -> None:
+def conclude(running: Callable[[], RunningTest]) -> None:
     """After the test's body: judge the marker's claims, and let nothing pass unjudged."""
-    current = running()
-    current.body_ended = True
-    if current.marked:
+    test = running()
+    test.body_ended = True
+    if test.marked:
         _judge(running)
-    if current.postponed:
-        raise current.postponed
-    if current.replayed:
-        pytest.skip(f"replayed replication {current.options.replay} alone")
-    current.shelf.require_all_used()
-    current.require_heeded()
+    if test.postponed:
+        raise test.postponed
+    if test.replayed:
+        pytest.skip(f"replayed replication {test.options.replay} alone")
+    test.store.require_all_used()
+    test.require_no_drift()
 
 
-def _judge(running: Callable[[], Current]) -> None:
-    current = running()
-    assert current.marked
-    claims, keywords = current.marked
+def _judge(running: Callable[[], RunningTest]) -> None:
+    test = running()
+    assert test.marked
+    claims, keywords = test.marked
     if claims:
-        report = study_of(running, shared=False).shows(*claims)
+        report = host_of(running, shared=False).shows(claims)
         if not report:
-            raise ClaimFailure(f"{printable('; '.join(report.record.complaints))}\n{report}")
+            complaints = printable("; ".join(report.record.complaints))
+            raise failure(f"{complaints}\n{report}", [report.record])
         return
-    has_method = _given(current, "method") is not None
-    wants_study = "method" in keywords or current.study is not None
-    wants_study |= has_method and current.options.suggest
-    for_data = not wants_study and _DATA_FIXTURES & set(current.item.fixturenames)
-    if (current.study is not None and current.study.asked) or for_data:
+    has_method = _given(test, "method") is not None
+    wants_study = "method" in keywords or test.host is not None
+    wants_study |= has_method and test.options.suggest
+    for_data = not wants_study and _DATA_FIXTURES & set(test.item.fixturenames)
+    if (test.host is not None and test.host.asked) or for_data:
         return
-    if has_method and current.options.suggest:
-        study_of(running, shared=False).suggest()
+    if has_method and test.options.suggest:
+        host_of(running, shared=False).suggest()
         pytest.skip("no claims yet: paste the suggested ones into the marker")
-    if has_method and current.options.replay is not None:
-        study_of(running, shared=False).survey([])
+    if has_method and test.options.replay is not None:
+        host_of(running, shared=False).replay_alone()
         return
     raise ClaimError(
         "The modelsel marker has no claim, and the test asks its study nothing, so it cannot fail.",
@@ -135,15 +137,27 @@ def _judge(running: Callable[[], Current]) -> None:
     )
 
 
-def _given(current: Current, name: str) -> Any:
+def _given(test: RunningTest, name: str) -> Any:
     """A marker's keyword, else the test's argument of that name."""
-    given = current.marked.keywords.get(name) if current.marked else None
-    if given is None and name in current.item.fixturenames:
-        return current.item._request.getfixturevalue(name)
+    given = test.marked.keywords.get(name) if test.marked else None
+    if given is None and name in test.item.fixturenames:
+        return fixture_value(test.item, name)
     return given
 
 
-def _own_options(current: Current) -> dict[str, Any]:
-    keywords = current.marked.keywords if current.marked else {}
+def _require_same(name: str, marked: object, argument: object) -> None:
+    """Refuse an argument that the marker would hide. Plain values are the body's own business."""
+    is_plain = isinstance(argument, str | int | float | None)
+    alike = repr(marked) == repr(argument) and "<lambda>" not in repr(marked)
+    if not (is_plain or marked is argument or alike):
+        raise InputError(
+            f"The marker gives {name}={label(marked)}, and the test's argument gives "
+            f"{label(argument)}, which would never be studied.",
+            f"Leave {name}= out of the marker, or give the argument another name.",
+        )
+
+
+def _own_options(test: RunningTest) -> dict[str, Any]:
+    keywords = test.marked.keywords if test.marked else {}
     check_options(keywords, also=("method", "design"))
     return {key: value for key, value in keywords.items() if key not in ("method", "design")}

@@ -48,7 +48,7 @@ def read(item: pytest.Item) -> Marked | None:
 
 def refuse_misspelt(item: pytest.Item) -> None:
     """Fail a test whose claims stand in some other marker, where nothing would judge them."""
-    module = sys.modules.get("pytest_modelsel.measures.measure")
+    module = sys.modules.get("pytest_modelsel.measures.claims")
     if module is None:  # then no claim has been made
         return
     for mark in item.iter_markers():
@@ -82,6 +82,11 @@ def refuse_swallowed(collector: Any, name: str, obj: object) -> None:
     )
     if bare and not (collector.istestfunction(obj, name) or collector.istestclass(obj, name)):
         raise collector.CollectError(f"modelsel({name}): {_BY_KEYWORD.format(name)}")
+
+
+def mentioned_in(module: Path) -> bool:
+    """Whether a file that could not be collected seems to use the plugin."""
+    return module.is_file() and NAME.encode() in module.read_bytes()
 
 
 def explain_swallowed(module: Path) -> str | None:

@@ -2,14 +2,10 @@
 
 import pytest
 
-from pytest_modelsel.engine.patches import PATCHERS, Patch
+from pytest_modelsel.engine.patches import PATCHERS
+from pytest_modelsel.plugin.private import patched_by
 
 
 def register() -> None:
     """From now on, a study under a monkeypatch stays in this process and reuses nothing."""
-    PATCHERS[pytest.MonkeyPatch] = _in_force
-
-
-def _in_force(monkeypatch: pytest.MonkeyPatch) -> list[Patch]:
-    # pytest has no public way to ask a MonkeyPatch what it has changed.
-    return [(target, key) for target, key, _ in (*monkeypatch._setattr, *monkeypatch._setitem)]
+    PATCHERS[pytest.MonkeyPatch] = patched_by

@@ -1,48 +1,63 @@
-"""A line of progress on a terminal, which leaves nothing behind."""
+"""A study's progress: on a terminal a line that leaves nothing behind; in a log, a rare one."""
 
 import os
 import sys
 import time
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TextIO
 
 import pytest
 
 _QUIET_SECONDS = 2.0
 _EVERY_SECONDS = 0.2
+_LOG_SECONDS = 30.0
 
 
-class ProgressLine:
-    """Shows a study's replications and settled claims after the test's name, once it is slow."""
+@contextmanager
+def progress_line(item: pytest.Item, claims: int) -> Iterator[Callable[[int, int], None]]:
+    """Shows a study's replications and settled claims, once it is slow."""
+    config = item.config
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    is_worker = hasattr(config, "workerinput")
+    watched = bool(reporter and reporter.isatty) and not os.environ.get("CI") and not is_worker
+    due, shown = time.monotonic() + (_QUIET_SECONDS if watched else _LOG_SECONDS), 0
 
-    def __init__(self, config: pytest.Config, claims: int) -> None:
-        self._config, self._claims = config, claims
-        self._due = time.monotonic() + _QUIET_SECONDS
-        self._shown = 0
-
-    @staticmethod
-    def wanted(config: pytest.Config) -> bool:
-        """Whether a person is watching this process's output."""
-        reporter = config.pluginmanager.get_plugin("terminalreporter")
-        watched = bool(reporter and reporter.isatty) and not os.environ.get("CI")
-        return watched and not hasattr(config, "workerinput")
-
-    def __call__(self, replications: int, unsettled: int) -> None:
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + _EVERY_SECONDS
-            settled = f", {self._claims - unsettled}/{self._claims} claims settled"
-            self._draw(f" {replications} replications{settled if self._claims else ''}")
-
-    def clear(self) -> None:
-        """Erase the line, if it was ever drawn."""
-        if self._shown:
-            self._draw("")
-
-    def _draw(self, text: str) -> None:
-        writer = self._config.get_terminal_writer()
+    def draw(text: str) -> None:
+        nonlocal shown
+        writer = config.get_terminal_writer()
         # Backspaces return to where pytest left off, as long as the line does not wrap.
         room = writer.fullwidth - writer.width_of_current_line % writer.fullwidth - 1
-        text = text[:room].ljust(self._shown)
-        self._shown = len(text)
-        capture = self._config.pluginmanager.get_plugin("capturemanager")
-        with capture.global_and_fixture_disabled() if capture else nullcontext():
-            print(text + "\b" * len(text), end="", file=sys.__stdout__, flush=True)
+        text = text[:room].ljust(shown)
+        shown = len(text)
+        _write(config, text + "\b" * len(text), sys.__stdout__)
+
+    def progress(replications: int, settled: int) -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + (_EVERY_SECONDS if watched else _LOG_SECONDS)
+        text = f"{replications} replications" + (
+            f", {settled}/{claims} claims settled" * (claims > 0)
+        )
+        if watched:
+            draw(f" {text}")
+        else:  # of an xdist worker's output, only the error stream reaches the log
+            name = item.nodeid.encode("unicode_escape").decode()
+            _write(
+                config,
+                f"\nmodelsel: {name}: {text}\n",
+                sys.__stderr__ if is_worker else sys.__stdout__,
+            )
+
+    try:
+        yield progress
+    finally:
+        if shown:
+            draw("")
+
+
+def _write(config: pytest.Config, text: str, stream: TextIO | None) -> None:
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    with capture.global_and_fixture_disabled() if capture else nullcontext():
+        print(text, end="", file=stream, flush=True)

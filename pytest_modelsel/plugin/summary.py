@@ -1,6 +1,7 @@
 """Collecting the records of a run on the controller, and writing them out."""
 
-from collections.abc import Callable
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +10,23 @@ import pytest
 from pytest_modelsel.plugin.options import Options
 
 if TYPE_CHECKING:
-    from pytest_modelsel.records import Record
+    from pytest_modelsel.records import Record, Run
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
+
+_LONGEST_ERROR = 4000
+
+
+@dataclass
+class _Result:
+    """What has arrived of one test. It has `records` once it has ended."""
+
+    order: list[Any] | None = None
+    parcels: list[dict[str, Any]] = field(default_factory=list)
+    records: "list[Record]" = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    expected: bool = True
+    reason: str = ""
 
 
 class Summary:
@@ -19,10 +34,8 @@ class Summary:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._parcels: dict[str, list[dict[str, Any]]] = {}
-        self._unexpected: set[str] = set()
-        self._written: list[str] = []
-        self._unwritten: list[str] = []
+        self._results: dict[str, _Result] = {}
+        self._unwritten: dict[Path, str] = {}
 
     def pytest_report_header(self) -> list[str]:
         seed = self._options.random_seed
@@ -32,76 +45,136 @@ class Summary:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput["modelsel_seed"] = self._options.random_seed
 
+    def pytest_sessionstart(self) -> None:
+        self._write_reports(finished=False)  # or an earlier run's could be taken for this one's
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if hasattr(report, "modelsel"):
+            self._results[report.nodeid] = _Result(
+                ["", 0, [], report.nodeid], errors=[_error(report)]
+            )
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "setup":  # only a test's last run counts
-            self._parcels.pop(report.nodeid, None)
-            self._unexpected.discard(report.nodeid)
-        if not (report.passed or hasattr(report, "wasxfail")):
-            self._unexpected.add(report.nodeid)
-        if parcel := getattr(report, "modelsel", None):
-            self._parcels.setdefault(report.nodeid, []).append(parcel)
-            if "baseline" in parcel:
-                from pytest_modelsel.baselines.files import write
+            self._results.pop(report.nodeid, None)
+        parcel = getattr(report, "modelsel", None)
+        if parcel is None and report.nodeid not in self._results:
+            return
+        result = self._results.setdefault(report.nodeid, _Result())
+        if parcel:
+            result.order = parcel["order"]
+            result.parcels.append(parcel)
+        if report.failed:
+            result.errors.append(_error(report))
+        result.expected &= report.passed or hasattr(report, "wasxfail")
+        result.reason = getattr(report, "wasxfail", result.reason)
+        if report.when not in ("setup", "call"):  # the teardown, or the death of an xdist worker
+            self._end(result)
+            self._write_reports(finished=False)
 
-                path, text = parcel["baseline"]
-                self._write(Path(path), text, write)
-
+    # First, since the JUnit file is written in this hook too.
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if path := self._options.json:
-            from pytest_modelsel.reports.json_report import json_report
+        for result in self._results.values():
+            self._end(result)
+        self._write_reports(finished=session.exitstatus != pytest.ExitCode.INTERRUPTED)
+        if self._results:
+            from pytest_modelsel.plugin import junit
 
-            self._report(path, json_report(self._records()))
-        if path := self._options.html:
-            from pytest_modelsel.reports.page import page
-
-            self._report(path, page(self._records()))
+            junit.add_to_suite(session.config, self._run().records)
         if self._unwritten and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
-        if not (self._parcels or self._written or self._unwritten):
+        paths = [path for path in (self._options.json, self._options.html) if path]
+        if not (self._results or paths):
             return
         from pytest_modelsel.display import text
 
-        writer, records = config.get_terminal_writer(), self._records()
+        writer, run = config.get_terminal_writer(), self._run()
+        records = [record for record in run.records if not record.only_estimates]
+        if not (records or run.failures or paths):
+            return
 
         def paint(word: str, outcome: str) -> str:
             return writer.markup(word, bold=True, **{_COLOURS[outcome]: True})
 
         terminalreporter.section("modelsel")
-        test = None
+        width, test = max(writer.fullwidth, 60), None
         for record in records:
             if record.test != test:
                 if test is not None:
                     writer.line()
                 writer.line(text.printable(test := record.test), bold=True)
-            writer.line("\n".join(text.table(record, max(writer.fullwidth, 60), paint)))
-        if any(record.verdicts for record in records):
-            writer.line(text.totals(records))
-        for line in self._written:
-            writer.line(line)
-        for line in self._unwritten:
+            # One at a time, since a line that the terminal cannot encode is escaped as a whole.
+            for line in text.table(record, width, paint):
+                writer.line(line)
+        for line in text.other_failures(run, width):
             writer.line(line, red=True)
+        for path in paths:
+            if path not in self._unwritten:
+                writer.line(f"wrote {path}")
+        for path, error in self._unwritten.items():
+            writer.line(f"could not write {path}: {error}. Fix that, and run again.", red=True)
+        if run.failures or any(record.verdicts for record in records):
+            writer.line(text.totals(run))
 
-    def _records(self) -> "list[Record]":
-        """In the order of the source, whatever order the tests ran in."""
+    def _end(self, result: _Result) -> None:
+        """Make the records of a test that has ended, and write its baseline."""
         from pytest_modelsel.records import Record
 
-        return [
-            Record.from_dict(fields | {"expected": test not in self._unexpected})
-            for test in sorted(self._parcels, key=lambda test: self._parcels[test][0]["order"])
-            for parcel in self._parcels[test]
-            for fields in parcel["records"]
-        ]
+        parcels, result.parcels = result.parcels, []
+        outcome = {"expected": result.expected, "reason": result.reason}
+        for parcel in parcels:
+            result.records += [
+                Record.from_dict(each | outcome) for each in parcel.get("records", ())
+            ]
+            baseline = parcel.get("baseline")
+            if not (baseline and result.records):
+                continue
+            notes = result.records[-1].notes
+            if baseline["text"] is None:
+                notes.append("the baseline was left as it was, since the test failed")
+            elif self._write(Path(baseline["path"]), baseline["text"]):
+                notes.append(f"saved a baseline of {baseline['reps']} replications")
 
-    def _report(self, path: Path, text: str) -> None:
-        if self._write(path, text, lambda path, text: path.write_text(text, encoding="utf-8")):
-            self._written.append(f"wrote {path}")
+    def _run(self, finished: bool = True) -> "Run":
+        """In the order of the source, whatever order the tests ran in."""
+        from pytest_modelsel.records import Failure, Run
 
-    def _write(self, path: Path, text: str, write: Callable[[Path, str], object]) -> bool:
+        results = sorted(self._results.items(), key=lambda entry: entry[1].order or [])
+        return Run(
+            [record for _, result in results for record in result.records],
+            [Failure(test, "\n".join(result.errors)) for test, result in results if result.errors],
+            finished,
+        )
+
+    def _write_reports(self, finished: bool) -> None:
+        """Write all that has ended so far, since the run may be killed at any time."""
+        if path := self._options.json:
+            from pytest_modelsel.reports.json_report import json_report
+
+            self._write(path, json_report(self._run(finished)))
+        if path := self._options.html:
+            from pytest_modelsel.reports.page import page
+
+            self._write(path, page(self._run(finished)))
+
+    def _write(self, path: Path, text: str) -> bool:
+        from pytest_modelsel.writing import replace_file
+
+        self._unwritten.pop(path, None)
         try:
-            write(path, text)
+            replace_file(path, text)
         except OSError as error:
-            self._unwritten.append(f"could not write {path}: {error}. Mend that, and run again.")
-            return False
-        return True
+            self._unwritten[path] = str(error)
+        return path not in self._unwritten
+
+
+def _error(report: pytest.TestReport | pytest.CollectReport) -> str:
+    """The exception's own words; of a failure without one, the end of what pytest prints."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash is None:
+        return report.longreprtext[-_LONGEST_ERROR:]
+    message = re.sub(r" at 0x[0-9a-fA-F]+", "", crash.message)  # so that equal runs read alike
+    return message[:_LONGEST_ERROR].removeprefix("Failed: ")

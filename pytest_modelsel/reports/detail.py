@@ -10,22 +10,21 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.dataset import TEST_ROWS, Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.designs.streams import TEST_ROWS
 from pytest_modelsel.measures import closeness, shape
 from pytest_modelsel.measures.failure import failures
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.measures.selection import NONLINEAR, SELECTED, ones
 from pytest_modelsel.measures.usual import usual_facts
-from pytest_modelsel.records import Record
 from pytest_modelsel.reports import noting
 from pytest_modelsel.reports.noting import EARLY
 from pytest_modelsel.shapes import Curve
 from pytest_modelsel.studies import tables
-from pytest_modelsel.studies.series import Series, feed
-from pytest_modelsel.studies.study import Study
-from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.studies.series import Series
+from pytest_modelsel.studies.simulation import Simulation
+from pytest_modelsel.verdicts import estimates
 from pytest_modelsel.versions import versions
 
 Plain = dict[str, Any]
@@ -38,7 +37,7 @@ _OFTEN = 0.1
 _MOST_RUG = 200
 
 #: Two methods may print alike, so the page tells studies apart by a token.
-_TOKENS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
+_TOKENS: WeakKeyDictionary[Simulation, str] = WeakKeyDictionary()
 
 
 def facts(design: Design) -> tuple[Fact, ...]:
@@ -52,25 +51,25 @@ def facts(design: Design) -> tuple[Fact, ...]:
 
 
 @np.errstate(all="ignore")  # wild fits overflow, and a report must not fail their test
-def detail(study: Study, record: Record) -> Plain:
-    """All that the page shows of a study, from the replications behind the record."""
-    design, reps = study.design, record.replications
+def detail(simulation: Simulation, reps: int) -> Plain:
+    """All that the page shows of a study, from its first `reps` replications."""
+    design = simulation.design
     # One pass notes whatever is missing, so that no replication is refitted twice.
     small = [fact for fact in facts(design) if not fact.size]
-    noting.note(study, small, min(reps, EARLY))
-    noting.note(study, _cheap_facts(design), reps)
+    noting.note(simulation, small, min(reps, EARLY))
+    noting.note(simulation, _cheap_facts(design), reps)
     first = design.draw()
     return {
-        "study": _TOKENS.setdefault(study, uuid.uuid4().hex),
+        "study": _TOKENS.setdefault(simulation, uuid.uuid4().hex),
         # Designs too may print alike, but then their data differ.
         "data": zlib.crc32(first.block.tobytes() + first.response.tobytes()),
         "reps": reps,
-        "curves": curves(study, reps),
-        "inclusion": (included := inclusion(study, reps)),
-        "complexity": complexity(study, reps),
-        "pmse": pmse(study, reps),
-        "measures": measures(study, _measures(design), reps),
-        "simulation": _simulation(study, [row["name"] for row in included.get("rows", ())]),
+        "curves": curves(simulation, reps),
+        "inclusion": (included := inclusion(simulation, reps)),
+        "complexity": complexity(simulation, reps),
+        "pmse": pmse(simulation, reps),
+        "measures": measures(simulation, _measures(design), reps),
+        "simulation": _simulation(simulation, [row["name"] for row in included.get("rows", ())]),
     }
 
 
@@ -86,9 +85,9 @@ def axis(data: Dataset, name: str) -> Plain:
     }
 
 
-def curves(study: Study, reps: int, names: Sequence[str] | None = None) -> Plain:
+def curves(simulation: Simulation, reps: int, names: Sequence[str] | None = None) -> Plain:
     """A panel of fitted curves for each variable; by default, for those that tell the most."""
-    design = study.design
+    design = simulation.design
     featured, others = tuple(design.features), _other_curves(design)
     fitted: dict[str, dict[int, Curve]] = {}
     refusal = ""
@@ -101,38 +100,38 @@ def curves(study: Study, reps: int, names: Sequence[str] | None = None) -> Plain
                 fitted.setdefault(name, {})[r] = curve
 
     if names is not None and not set(names) <= set(featured):
-        gather(noting.values_of(study, shape.curves(tuple(names)), reps))
+        gather(noting.values_of(simulation, shape.curves(tuple(names)), reps))
     elif featured:
         fact = shape.curves(featured)
-        noting.note(study, [SELECTED], reps)
+        noting.note(simulation, [SELECTED], reps)
         # Curves are kept only while there is room, and those that were are enough.
         gather(
             noting.values_of(
-                study, fact, max(noting.at_hand(study, [fact], reps), min(reps, EARLY))
+                simulation, fact, max(noting.at_hand(simulation, [fact], reps), min(reps, EARLY))
             )
         )
     if names is None and others:
         bundles, refused = noting.values_of(
-            study, noting.early((shape.curves(others),)), min(reps, EARLY)
+            simulation, noting.early((shape.curves(others),)), min(reps, EARLY)
         )
         gather(({r: by_name for r, (by_name,) in bundles.items()}, refused))
     if not fitted:
         return {"refusal": refusal or "no fitted curve was found"} if featured or names else {}
-    selected, bent = (noting.values_of(study, fact, reps)[0] for fact in (SELECTED, NONLINEAR))
+    selected, bent = (noting.values_of(simulation, fact, reps)[0] for fact in (SELECTED, NONLINEAR))
     faults = {name: _faults(design, name, fitted[name], selected, bent) for name in fitted}
     omitted = 0
     if names is None:
         names, omitted = _telling(design, {v: len(faults[v][0]) / len(fitted[v]) for v in fitted})
-    data = design.draw(study.settings.seed)
+    data = design.draw(simulation.settings.seed)
     panels = [_panel(data, name, fitted[name], *faults[name]) for name in names]
     scale = design.truth.family.link_name
     return {"panels": panels, "omitted": omitted, "scale": scale} if panels else {}
 
 
-def inclusion(study: Study, reps: int) -> Plain:
+def inclusion(simulation: Simulation, reps: int) -> Plain:
     """How often each variable was selected. Of many, the rows are those most often wrong."""
-    design, truth = study.design, study.design.truths
-    selected, refusal = noting.values_of(study, SELECTED, reps)
+    design, truth = simulation.design, simulation.design.truths
+    selected, refusal = noting.values_of(simulation, SELECTED, reps)
     if not selected:
         return {"refusal": refusal}
     counts = Counter(design.variables[j] for flags in selected.values() for j in ones(flags))
@@ -143,7 +142,7 @@ def inclusion(study: Study, reps: int) -> Plain:
 
     def row(name: str) -> Plain:
         values = (np.arange(len(selected)) < counts[name]).astype(float)
-        share, mcse = float(values.mean()), Question().mcse(values)
+        share, mcse = float(values.mean()), estimates.mcse(values)
         return {"name": name, "truth": truth[name], "share": share, "mcse": mcse}
 
     rest: dict[str, list[float]] = {}
@@ -160,9 +159,9 @@ def inclusion(study: Study, reps: int) -> Plain:
     }
 
 
-def complexity(study: Study, reps: int) -> Plain:
+def complexity(simulation: Simulation, reps: int) -> Plain:
     """The 3 x 3 table: mean numbers of variables, and each as a share of its row."""
-    cells = study.survey(tables.complexity_cells(), reps)
+    cells = simulation.survey(tables.complexity_cells(), reps)
     table = tables.complexity_table(cells)
     means = table.to_numpy()
     if np.isnan(means).any():
@@ -176,12 +175,12 @@ def complexity(study: Study, reps: int) -> Plain:
     }
 
 
-def pmse(study: Study, reps: int) -> Plain:
+def pmse(simulation: Simulation, reps: int) -> Plain:
     """A histogram of pmse. Values far out are only counted, so that the rest stay visible."""
-    design = study.design
+    design = simulation.design
     if not tables.applicable([closeness.pmse], design):
         return {"refusal": "pmse is undefined for a Cox design"}
-    (series,) = study.survey([closeness.pmse], reps)
+    (series,) = simulation.survey([closeness.pmse], reps)
     values = series.array()
     values = values[~np.isnan(values)]
     if not len(values):
@@ -201,12 +200,17 @@ def pmse(study: Study, reps: int) -> Plain:
     }
 
 
-def measures(study: Study, wanted: Sequence[Measure], reps: int) -> list[Plain]:
+def measures(simulation: Simulation, wanted: Sequence[Measure], reps: int) -> list[Plain]:
     """Each measure's estimate: from all the replications if they have its facts, else the first."""
-    whole = [m for m in wanted if noting.at_hand(study, m.scorer(study.design).facts, reps) == reps]
-    early = [noting.EarlySeries(m, study.runs()) for m in wanted if m not in whole]
-    feed(early, min(reps, EARLY))
-    found = {series.measure: series for series in [*study.survey(whole, reps), *early]}
+    whole = [
+        m
+        for m in wanted
+        if noting.at_hand(simulation, m.scorer(simulation.design).facts, reps) == reps
+    ]
+    early = [noting.EarlySeries(m, simulation) for m in wanted if m not in whole]
+    with simulation.setup.feeding() as feeder:
+        feeder.feed(early, range(min(reps, EARLY)))
+    found = {series.measure: series for series in [*simulation.survey(whole, reps), *early]}
     return [estimated(found[measure]) for measure in wanted]
 
 
@@ -223,7 +227,7 @@ def estimated(series: Series) -> Plain:
 
 
 def _reason(series: Series) -> str:
-    if series.refusal or series.failed:
+    if series.refusal or series.first_failure:
         return " ".join(series.refusal.split()) or "the method failed"
     return "no replication gave a value"
 
@@ -313,9 +317,9 @@ def _panel(
     }
 
 
-def _simulation(study: Study, shown: Sequence[str]) -> Plain:
+def _simulation(simulation: Simulation, shown: Sequence[str]) -> Plain:
     """What a methods section has to say."""
-    design, settings = study.design, study.settings
+    design, settings = simulation.design, simulation.settings
     truth, described = design.truth, design.describe()
     listed = described.loc[list(shown or design.truths)[:MOST_ROWS]].reset_index()
     listed["slope"] = [truth.slopes.get(name) or np.nan for name in listed["variable"]]
@@ -333,7 +337,7 @@ def _simulation(study: Study, shown: Sequence[str]) -> Plain:
         "shape_range": list(design.shape_range),
         "variables": listed.to_dict("records"),
         "fixed": settings.reps is not None,
-        "max_reps": settings.max_reps,
+        "max_reps": settings.most_reps,
         "tolerance": settings.tolerance,
         "clip": bool(settings.clip),
         "versions": versions(),

@@ -31,4 +31,4 @@ _MEANINGS = {
 
 def meaning(measure: str) -> str:
     """What a measure counts, from its printed name."""
-    return _MEANINGS.get(re.split(r"[\[(]", measure.removeprefix("median "))[0], "")
+    return _MEANINGS.get(re.split(r"[\[(.]", measure.removeprefix("median "))[0], "")

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.engine.replication import Replication, StoredError
+from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.engine.replication import StoredError
 from pytest_modelsel.engine.runs import Runs
 from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.series import Latest, Series, feed
-from pytest_modelsel.studies.study import Study
+from pytest_modelsel.studies.feeding import Latest
+from pytest_modelsel.studies.series import Measured
+from pytest_modelsel.studies.simulation import Simulation
 
 #: Facts that can cost more than the fit itself are noted in this many replications only.
 EARLY = 30
@@ -28,20 +29,22 @@ def early(bundle: tuple[Fact, ...]) -> Fact:
     return Fact(_if_early, bundle)
 
 
-class EarlySeries(Series):
+class EarlySeries(Measured):
     """A series that reads its facts from their `early` bundle."""
 
-    def __init__(self, measure: Measure, runs: Runs) -> None:
-        super().__init__(measure, runs, tolerant=True, optional=True)
+    def __init__(self, measure: Measure, simulation: Simulation) -> None:
+        super().__init__(
+            measure, simulation.runs(), simulation.place(0), tolerant=True, optional=True
+        )
         self._bundle = early(self.scorer.facts)
 
     def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
         return [(self.runs, [self._bundle])]
 
-    def take(self, r: int, current: Latest) -> bool:
-        noted, needed = current[self.runs].facts[self._bundle], self.scorer.facts
+    def take(self, r: int, latest: Latest) -> bool:
+        noted, needed = latest[self.runs].facts[self._bundle], self.scorer.facts
         values = [noted] * len(needed) if type(noted) is StoredError else noted
-        return super().take(r, {self.runs: Replication(dict(zip(needed, values, strict=True)))})
+        return self.take_facts(r, list(values))
 
 
 class _Notes:
@@ -54,23 +57,24 @@ class _Notes:
     def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
         return [(self._runs, self._wanted)]
 
-    def take(self, r: int, current: Latest) -> bool:
-        self.noted.append(current[self._runs].facts)
+    def take(self, r: int, latest: Latest) -> bool:
+        self.noted.append(latest[self._runs].facts)
         return False
 
     def ahead(self) -> None:
         return None
 
 
-def note(study: Study, wanted: Sequence[Fact], reps: int) -> list[dict[Fact, Any]]:
-    notes = _Notes(study.runs(), wanted)
-    feed([notes], reps)
+def note(simulation: Simulation, wanted: Sequence[Fact], reps: int) -> list[dict[Fact, Any]]:
+    notes = _Notes(simulation.runs(), wanted)
+    with simulation.setup.feeding() as feeder:
+        feeder.feed([notes], range(reps))
     return notes.noted
 
 
-def values_of(study: Study, fact: Fact, reps: int) -> tuple[dict[int, Any], str]:
+def values_of(simulation: Simulation, fact: Fact, reps: int) -> tuple[dict[int, Any], str]:
     """A fact in each replication that has it, and why the first of the others has not."""
-    noted = [known[fact] for known in note(study, [fact], reps)]
+    noted = [known[fact] for known in note(simulation, [fact], reps)]
     problem = next((value for value in noted if type(value) is StoredError), None)
     values = {r: value for r, value in enumerate(noted) if type(value) is not StoredError}
     if problem is None:
@@ -81,7 +85,7 @@ def values_of(study: Study, fact: Fact, reps: int) -> tuple[dict[int, Any], str]
     return {} if unanswered else values, reason
 
 
-def at_hand(study: Study, wanted: Sequence[Fact], reps: int) -> int:
+def at_hand(simulation: Simulation, wanted: Sequence[Fact], reps: int) -> int:
     """How many replications, from the first on, have these facts at hand."""
-    kept, needed = study.runs().kept, set(wanted)
+    kept, needed = simulation.runs().kept, set(wanted)
     return next((r for r in range(reps) if r not in kept or needed - kept[r].facts.keys()), reps)

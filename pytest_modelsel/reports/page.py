@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from pytest_modelsel.display import palette, text
 from pytest_modelsel.display import table as claims
-from pytest_modelsel.records import Record, Verdict
+from pytest_modelsel.records import Record, Run, Verdict
 from pytest_modelsel.reports import canvas, glossary, panels
 
 _WORST_FIRST = list(claims.MARKS)
@@ -46,11 +46,11 @@ class _Study:
         )
 
 
-def page(records: Sequence[Record]) -> str:
+def page(run: Run) -> str:
     """The page: every claim, the methods side by side, and each study's figures and tables."""
     grouped: dict[object, list[Record]] = {}
     # Under xdist, records arrive in no fixed order.
-    for record in sorted(records, key=lambda record: record.test):
+    for record in sorted(run.records, key=lambda record: record.test):
         grouped.setdefault(record.detail["study"] if record.detail else id(record), []).append(
             record
         )
@@ -67,7 +67,8 @@ def page(records: Sequence[Record]) -> str:
         return environment.get_template("page.html").render(
             studies=studies,
             outcomes=Counter(verdict.outcome for study in studies for verdict in study.verdicts),
-            totals=text.totals(records),
+            totals=text.totals(run),
+            run=run,
             overview=_overview(studies),
             comparisons=_comparisons(studies),
             figures=partial(_figures, svg),

@@ -9,36 +9,42 @@ from typing import Any
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.display.text import figure
-from pytest_modelsel.measures.measure import number
-from pytest_modelsel.records import Outcome, Verdict
+from pytest_modelsel.designs.grid import Grid
+from pytest_modelsel.display.text import counted, figure
+from pytest_modelsel.errors import listing
+from pytest_modelsel.measures.quantity import number
+from pytest_modelsel.records import Verdict
+from pytest_modelsel.studies.series import Differences
+from pytest_modelsel.studies.sweep import Sweep
 from pytest_modelsel.studies.trial import Trial
-from pytest_modelsel.verdicts import asymptotic
+from pytest_modelsel.verdicts import estimates
 
 _MOST_BLAMED = 4
+_MOST_NAMED = 5
 _TRACE_POINTS = 24
 
 
 def verdict(trial: Trial, trace: bool) -> Verdict:
     """Judge a trial on the values that it has."""
-    question, values = trial.question, trial.array()
+    question, values, outcome = trial.question, trial.array(), trial.outcome()
     trial.require_refutable(len(values))
-    estimate, (lower, upper) = question.estimate(values), trial.bounds(values)
-    outcome: Outcome = question.outcome(lower, upper) if len(values) else "undecided"
-    if trial.settings.rule == "estimate" and len(values):
-        outcome = "pass" if question.met_by(estimate) else "fail"
-    notes = _pairing(trial) + _lacking(trial) + _dominant(trial, values)
-    if trial.own.scorer.counts_failures and trial.own.first_failure:
-        notes.append(trial.own.first_failure)
-    replay = None
+    estimate, (lower, upper) = trial.estimate(), question.bounds(values)
+    notes = _pairing(trial) + _lacking(trial) + _beyond_cap(trial, values)
+    notes += [s.failure for s in trial.series.sources if s.scorer.counts_failures and s.failure]
+    replay, blamed = None, dict[str, str]()
     if outcome == "undecided":
-        notes += _unsettled(trial, values, estimate, lower, upper)
+        notes += _unsettled(trial, values, lower, upper)
     if outcome != "pass" and len(values):
-        too_high = question.high - estimate < estimate - question.low
-        notes += _blamed(trial, too_high)
+        mean = estimates.estimate(values, question.quantile)
+        too_high = question.high - mean < mean - question.low
+        blamed = _blamed(trial, too_high)
+        notes += list(blamed.values())[:_MOST_BLAMED]
+        if len(blamed) > _MOST_BLAMED:
+            notes.append(f"and {counted(len(blamed) - _MOST_BLAMED, 'more variable')}")
         replay = trial.replications[values.argmax() if too_high else values.argmin()]
+    place = trial.simulation.place(0, trial.sampling.seed)
     return Verdict(
-        claim=str(trial.claim),
+        claim=trial.claim.written(_cap(trial)),
         outcome=outcome,
         estimate=estimate,
         lower=float(lower),
@@ -46,12 +52,45 @@ def verdict(trial: Trial, trace: bool) -> Verdict:
         reps=len(values) * trial.span,
         low=question.low,
         high=question.high,
-        approximate=not question.exact,
+        approximate=False,
         notes=notes,
-        seed=trial.own.runs.task.seed,
+        seed=place.seed,
         replay=replay,
+        mcse=estimates.mcse(question.clipped(values), question.quantile),
+        measure=str(trial.claim.measure),
+        is_difference=trial.claim.measure.sides is not None,
+        slack=question.slack,
+        cap=list(map(float, question.support)) if trial.is_capped else None,
+        design=place.design or trial.simulation.design.source,
+        position=place.position,
+        blamed=list(blamed)[:_MOST_BLAMED],
         trace=_trace(trial, values) if trace else [],
     )
+
+
+def grid_notes(sweep: Sweep, verdict: Verdict, unsettled: int, grid: Grid) -> list[str]:
+    """What a row on a grid says of the designs other than the one that it shows."""
+    tried = counted(len(sweep.trials), "design")
+    if verdict.outcome == "fail":
+        about = f"the first of {counted(len(grid), 'design')} to refute it"
+    elif not sweep.is_complete:
+        about = f"max_seconds was up after {tried} of {len(grid)}; this is the worst of them"
+    elif verdict:
+        about = f"holds on {tried}; this is the closest call"
+    else:
+        about = f"unsettled on {unsettled} of {tried}; this is the worst of them"
+    return [about, *_passed_over(sweep, grid)]
+
+
+def search_notes(sweep: Sweep, verdict: Verdict, fits: int, grid: Grid) -> list[str]:
+    """What a row on the worst design says of the search."""
+    about = (
+        f"the worst of {counted(len(sweep.trials), 'design')} tried in {counted(fits, 'fit')}, "
+        "judged on fresh replications"
+    )
+    if verdict:
+        about += "; the PASS says nothing of the other designs"
+    return [about, *_passed_over(sweep, grid)]
 
 
 def rounded(value: float, up: bool, digits: int) -> float:
@@ -60,116 +99,130 @@ def rounded(value: float, up: bool, digits: int) -> float:
     return float(context.create_decimal(f"{value:.14g}"))
 
 
-def approximation_note(trials: list[Trial]) -> list[str]:
-    """What the mark on an approximate row means."""
-    sizes = [len(trial.values) for trial in trials if not trial.question.exact and trial.values]
-    if not sizes:
-        return []
-    share = asymptotic.unseen(min(sizes), trials[0].question.risk)
-    return [
-        f"~ approximate: a blow-up of any size in up to {share:.1%} of replications could have "
-        "gone unseen. Claims on .median() and .capped() are exact."
-    ]
+def _passed_over(sweep: Sweep, grid: Grid) -> list[str]:
+    skipped = sorted(sweep.passed_over.items())
+    notes = [f"passed over {grid.label(k)}: {reason}" for k, reason in skipped[:_MOST_NAMED]]
+    if rest := [grid.label(k) for k, _ in skipped[_MOST_NAMED:]]:
+        notes.append(f"also passed over: {listing(rest)}")
+    return notes
+
+
+def _cap(trial: Trial) -> str:
+    if not trial.is_capped:
+        return ""
+    (least, most), (low, high) = trial.series.support, trial.question.support
+    if low == least:
+        return f"cap {number(high)}"
+    return f"cap {number(low)}" if high == most else f"cap {number(low)} to {number(high)}"
 
 
 def _pairing(trial: Trial) -> list[str]:
-    yardstick = trial.claim.yardstick
-    if yardstick is None or trial.theirs is None or not trial.values:
+    series = trial.series
+    if not isinstance(series, Differences) or not trial.values:
         return []
-    used = np.array(trial.replications) // trial.span
-    theirs = np.mean([trial.claim.measure.cut(trial.theirs[k]) for k in used])
-    times = "" if yardstick.factor == 1 else f" from {number(yardstick.factor)} times that"
-    return [
-        f"{figure(trial.own.array()[used].mean())} against {figure(float(theirs))} for "
-        f"{yardstick.name}; the row shows the difference{times}"
-    ]
+    used = (np.array(trial.replications) - trial.sampling.first) // trial.span
+    left, right = (figure(float(part.array()[used].mean())) for part in series.parts)
+    first, second = series.sides
+    whose = f" for {first.name}" if first.is_foreign or not second.is_foreign else ""
+    times = "" if second.factor == 1 else f" from {number(second.factor)} times that"
+    return [f"{left}{whose} against {right} for {second.name}; the row shows the difference{times}"]
 
 
 def _lacking(trial: Trial) -> list[str]:
-    run = len(trial.own.values) * trial.span
+    run = len(trial.series.values) * trial.span
     if not (lacking := run - len(trial.values) * trial.span):
         return []
-    reasons = ["the method failed"] * bool(failed := trial.own.failed)
-    if trial.other and trial.other.failed:
-        failed += trial.other.failed
-        reasons.append(f"{trial.other.runs.task.method.label} failed ({trial.other.first_failure})")
-    reasons += ["nothing was reported"] * (failed * trial.span < lacking)
-    return [f"lacks {lacking} of {run} replications run, in which {' or '.join(reasons)}"]
+    failing = [source for source in trial.series.sources if source.failed]
+    reasons = [
+        f"{source.runs.task.method.label} failed ({source.failure})"
+        if source.is_rival
+        else "the method failed"
+        for source in failing
+    ]
+    if sum(source.failed for source in failing) * trial.span < lacking:
+        conditional = trial.claim.measure.denominator == "given_selected"
+        reasons.append("nothing counted was selected" if conditional else "there was no value")
+    why = " or ".join(dict.fromkeys(reasons))
+    return [f"lacks {lacking} of {run} replications run, in which {why}"]
 
 
-def _dominant(trial: Trial, values: Floats) -> list[str]:
-    """Name the few replications, if any, that make up most of an unbounded mean's spread."""
-    if trial.question.exact or len(values) < asymptotic.FEWEST:
+def _beyond_cap(trial: Trial, values: Floats) -> list[str]:
+    """Name the replications whose values were clipped, the farthest first."""
+    cut = np.abs(values - trial.question.clipped(values))
+    if not trial.is_capped or not (count := np.count_nonzero(cut)):
         return []
-    sizes = np.abs(values - np.median(values))
-    top = np.argsort(-sizes, kind="stable")[:3]
-    if sizes[top].sum() <= sizes.sum() / 2:
-        return []
-    named = ", ".join(
-        f"{trial.replications[k]} ({figure(values[k])})"
-        for k in top
-        if sizes[k] > sizes[top[0]] / 20
+    farthest = np.argsort(-cut, kind="stable")[:count]
+    named = listing(
+        (f"{trial.replications[k]} ({figure(values[k])})" for k in farthest), _MOST_NAMED
     )
-    median = figure(float(np.median(values)))
-    return [f"a few replications dominate the mean: {named}; the median is {median}"]
+    where = "above" if (values[farthest] > trial.question.support[1]).all() else "beyond"
+    return [
+        f"{where} the cap: replication{'s' if count > 1 else ''} {named}; "
+        f"the uncapped mean is {figure(estimates.estimate(values))}"
+    ]
 
 
-def _unsettled(
-    trial: Trial, values: Floats, estimate: float, lower: float, upper: float
-) -> list[str]:
+def _unsettled(trial: Trial, values: Floats, lower: float, upper: float) -> list[str]:
     question, claim = trial.question, trial.claim
+    stopped = [] if trial.ended else [f"max_seconds was up after {trial.taken} replications"]
     if not len(values):
-        return ["no replication gave a value"]
-    fewest = asymptotic.FEWEST if trial.settings.reps else asymptotic.FIRST
-    if not question.exact and len(values) < fewest:
-        return [f"an unbounded mean needs at least {fewest * trial.span} replications"]
+        return stopped or ["no replication gave a value"]
+    if question.outcome(lower, upper) == "pass":
+        return [
+            *stopped,
+            "the capped mean is within the limit, but the uncapped one is not; claim median() or "
+            "capped() if the rare values do not matter",
+        ]
     limits: dict[str, Any] = {}
     low, high = rounded(lower, up=False, digits=3), rounded(upper, up=True, digits=3)
-    if math.isfinite(question.low) and low > question.support[0]:
+    if math.isfinite(question.low) and low > trial.attainable[0] and lower > question.support[0]:
         limits["low"] = min(low, question.low)
     if math.isfinite(question.high) and high < question.support[1]:
         limits["high"] = max(high, question.high)
-    if claim.yardstick is not None and not values.any():
-        margin = max(map(abs, limits.values()), default=0) or abs(trial.own.array()).mean() / 100
+    if isinstance(trial.series, Differences) and claim.is_comparison and not values.any():
+        size = np.nanmean(np.abs(trial.series.parts[0].array()))
+        margin = float(max(map(abs, limits.values()), default=0) or size / 100 or 0.01)
         sign = "+" if math.isfinite(question.high) else "-"
         return [
+            *stopped,
             "the two agree exactly, and equal values can show an inequality only with a margin, "
-            f"such as {sign} {number(rounded(float(margin) or 0.01, up=True, digits=1))}"
+            f"such as {sign} {number(rounded(margin, up=True, digits=1))}",
         ]
     supported = "the evidence supports no limit yet"
     if len(limits) == math.isfinite(question.low) + math.isfinite(question.high):
-        (limit, *_) = limits.values()
-        yardstick = None if claim.yardstick is None else replace(claim.yardstick, margin=limit)
-        supported = f"the evidence supports {replace(claim, **limits, yardstick=yardstick)}"
-    needed = question.needed(values)
-    if needed is None:
-        return [f"{supported}; the estimate is too near the limit asked for to ever settle it"]
-    total = rounded(needed * len(trial.own.values) / len(values) * trial.span, up=True, digits=2)
-    way = "show" if question.met_by(estimate) else "refute"
-    return [f"{supported}; about {total:,.0f} replications would {way} the limit asked for"]
+        supported = f"the evidence supports {replace(claim, **limits, slack=0.0)}"
+    if (needed := question.needed(values)) is None:
+        return [*stopped, f"{supported}; values like these would never settle the limit asked for"]
+    total = rounded(needed * trial.taken / len(values), up=True, digits=2)
+    way = "show" if question.answer(values, needed / len(values)) == "pass" else "refute"
+    return [
+        *stopped,
+        f"{supported}; about {total:,.0f} replications would {way} the limit asked for",
+    ]
 
 
-def _blamed(trial: Trial, too_high: bool) -> list[str]:
-    events, inspected = trial.own.blame(too_high)
-    # Against another method, only what happens more often than with that one is to blame.
-    excess = events - trial.other.blame(too_high)[0] if trial.other else events
+def _blamed(trial: Trial, too_high: bool) -> dict[str, str]:
+    """A note on each variable that pushed the values that way, the worst first."""
+    events, excess, inspected = trial.series.blame(too_high)
     totals: Counter[str] = Counter()
     for (name, _), count in excess.items():
         totals[name] += count
-    notes = []
-    for name, _ in totals.most_common(_MOST_BLAMED):
-        first, *rest = (f"{what} in {n}" for (v, what), n in events.most_common() if v == name)
-        notes.append("; ".join([f"{name}: {first} of {inspected}", *rest]))
-    if (others := len(totals) - _MOST_BLAMED) > 0:
-        notes.append(f"and {others} more variable{'s' * (others > 1)}")
+    happened: dict[str, list[str]] = {}
+    for (name, what), count in events.most_common():
+        happened.setdefault(name, []).append(f"{what} in {count}")
+    notes = {}
+    for name, _ in totals.most_common():
+        first, *rest = happened[name]
+        notes[name] = "; ".join([f"{name}: {first} of {inspected}", *rest])
     return notes
 
 
 def _trace(trial: Trial, values: Floats) -> list[list[float]]:
     if not len(values):
         return []
+    question = trial.question
     sizes = np.unique(np.geomspace(min(5, len(values)), len(values), _TRACE_POINTS).round())
     return [
-        [n * trial.span, trial.question.estimate(values[:n]), *map(float, trial.bounds(values[:n]))]
+        [n * trial.span, question.estimate(values[:n]), *map(float, question.bounds(values[:n]))]
         for n in sizes.astype(int).tolist()
     ]

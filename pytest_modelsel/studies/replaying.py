@@ -3,34 +3,57 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
+from pytest_modelsel.designs.design import Design
 from pytest_modelsel.display.text import figure
 from pytest_modelsel.engine.replication import Task, controlled
-from pytest_modelsel.errors import ModelselError
-from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.errors import ModelselError, NothingToCountError
+from pytest_modelsel.measures.quantity import Quantity
+from pytest_modelsel.shapes.features import missed
+from pytest_modelsel.studies.simulation import Simulation
 
 
-def narrate(task: Task, r: int, measures: Sequence[Measure]) -> list[str]:
+def tasks(simulation: Simulation, measures: Sequence[Quantity]) -> dict[Task, list[Quantity]]:
+    """Each method and design that the measures involve, with what they ask of it."""
+    found: dict[Task, list[Quantity]] = {simulation.runs().task: []}
+
+    def visit(measure: Quantity, rival: Any, design: Design | None) -> None:
+        if measure.sides is None:
+            found.setdefault(simulation.runs(rival, design).task, []).append(measure.raw)
+        for side in measure.sides or ():
+            visit(side.measure, rival if side.rival is None else side.rival, side.design or design)
+
+    for measure in measures:
+        visit(measure, None, None)
+    return found
+
+
+def narrate(task: Task, r: int, measures: Sequence[Quantity], name_design: bool) -> list[str]:
     """How the fit was read, each feature that it misses, and each measure's value.
 
     Whatever the method raises comes through untouched, for a debugger to catch.
     """
     design = task.design
+    heading = f"replication {r} of {task.method.label}" + (f" on {design!r}" if name_design else "")
     with controlled() as control:
         control.renew()
         data, fit = task.fit(r)
-        lines = [f"replication {r} of {task.method.label}", *repr(fit).splitlines()]
+        lines = [heading, *repr(fit).splitlines()]
         with suppress(ModelselError):  # the lines above say why a fit has no curves
             for name, curve in fit.curves(design.features).items():
-                misses = [f.miss for f in design.features[name] if not f.holds(curve)]
-                if misses := misses if name in fit.selected else ["not selected"]:
-                    lines.append(f"{name}: {'; '.join(misses)}")
-        for measure in dict.fromkeys(measure.raw for measure in measures):
-            if measure.scorer(design).span == 1:
-                value = measure(fit, data)
-                lines.append(
-                    f"{measure} = {'not reported' if math.isnan(value) else figure(value)}"
-                )
-            else:
-                lines.append(f"{measure} compares this replication with number {r ^ 1}")
+                if name not in fit.selected:
+                    lines.append(f"{name}: not selected")
+                elif misses := missed(design.features[name], curve):
+                    lines.append(f"{name}: {'; '.join(feature.miss for feature in misses)}")
+        for measure in dict.fromkeys(measures):
+            with suppress(NothingToCountError):  # as on some designs of a grid
+                scorer = measure.scorer(design)
+                if scorer.span > 1:
+                    lines.append(f"{measure} compares this replication with number {r ^ 1}")
+                else:
+                    value = scorer.of(fit, data)
+                    lines.append(
+                        f"{measure} = {'no value' if math.isnan(value) else figure(value)}"
+                    )
     return lines

@@ -1,17 +1,28 @@
 """The answer of `Study.shows`."""
 
-from pytest_modelsel.display import table as claims
-from pytest_modelsel.display import text
+from pytest_modelsel import usage
+from pytest_modelsel.display import table, text
 from pytest_modelsel.records import Record, Verdict
 
 
 class Report:
-    """The verdicts on a set of claims: true only if they all pass, and printed as a table."""
+    """The verdicts on a set of claims: true only if they all pass, and printed as a table.
+
+    Under pytest, a report that did not pass fails its test unless its truth or its `verdicts`
+    was asked for. Printing it does not count.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> report = ms.Study(lambda X, y: ["x1"], ms.designs.davey(50)).shows(ms.type2 <= 0.2)
+    >>> bool(report), report
+    (False, <Report: type2 <= 0.2: FAIL>)
+    """
 
     def __init__(self, record: Record) -> None:
         self.record = record
-        #: Whether the outcome was ever asked for. Printing does not count: it cannot fail a test.
         self.looked_at = False
+        usage.current().reports.append(self)
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -30,4 +41,4 @@ class Report:
         return f"<Report: {text.printable('; '.join(self.record.complaints)) or 'passed'}>"
 
     def _repr_html_(self) -> str:
-        return claims.notebook(self.record)
+        return table.notebook(self.record)

@@ -1,42 +1,77 @@
 """A method, a design, and the questions that can be asked about them."""
 
 import html
-import time
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
-from typing import Any, NoReturn
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NoReturn, Protocol, overload
 
 import pandas as pd
 
-from pytest_modelsel.arguments import fits_in_memory, whole
+from pytest_modelsel import usage
+from pytest_modelsel.arguments import whole
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
-from pytest_modelsel.engine.replication import Task, controlled
-from pytest_modelsel.engine.runs import Runs
-from pytest_modelsel.errors import BaselineError, ClaimError, InputError, choose_from
-from pytest_modelsel.fits.method import Method
+from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.designs.grid import Grid
+from pytest_modelsel.engine.replication import controlled
+from pytest_modelsel.errors import ClaimError, InputError
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.measures.measure import Claim, Measure
-from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.measures.usual import usual_facts
-from pytest_modelsel.records import Record
-from pytest_modelsel.studies import explaining, tables
+from pytest_modelsel.measures.claims import Claim
+from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.measures.quantity import Quantity
+from pytest_modelsel.studies import tables
+from pytest_modelsel.studies.experiment import Designs, Experiment
+from pytest_modelsel.studies.experiment import checked_design as checked_design
+from pytest_modelsel.studies.judging import judge
 from pytest_modelsel.studies.report import Report
-from pytest_modelsel.studies.series import Progress, Series, feed
-from pytest_modelsel.studies.settings import Settings
+from pytest_modelsel.studies.series import Series
+from pytest_modelsel.studies.settings import Settings, check_options
+from pytest_modelsel.studies.simulation import (
+    LENIENT,
+    Sampling,
+    Setup,
+    Simulation,
+    as_method,
+    counts_failures,
+)
 from pytest_modelsel.studies.tables import Estimate
-from pytest_modelsel.studies.trial import Trial
 
-#: The replications behind an estimate, unless `reps` says otherwise.
-ESTIMATE_REPS = 200
 
-_BYTES_PER_REPLICATION = 700
-_MOST_WARNINGS = 5
+class Host(Protocol):
+    """Answers a study's questions. Under pytest, it also follows the run's options."""
 
-#: For a claim against the baseline, gives the baseline's seed and its values of the measure.
-Saved = Callable[[Measure], tuple[int, Sequence[float]]]
+    experiment: Experiment
+
+    def shows(self, claims: Sequence[Claim]) -> Report:
+        """Judge the claims."""
+
+    def survey(
+        self, simulation: Simulation, measures: Sequence[Quantity], sampling: Sampling
+    ) -> list[Series]:
+        """The measures' values over the replications of an estimate."""
+
+    def replay(self, simulation: Simulation, r: int) -> tuple[Dataset, ReadFit]:
+        """The data set and the fit of one replication."""
+
+
+class Standalone:
+    """The host of a study that is made directly."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+
+    def shows(self, claims: Sequence[Claim]) -> Report:
+        return Report(judge(self.experiment, claims).record)
+
+    def survey(
+        self, simulation: Simulation, measures: Sequence[Quantity], sampling: Sampling
+    ) -> list[Series]:
+        return simulation.survey(measures, None, sampling, simulation.settings.max_seconds)
+
+    def replay(self, simulation: Simulation, r: int) -> tuple[Dataset, ReadFit]:
+        with controlled() as control:
+            control.renew()
+            return simulation.runs().task.fit(r)
 
 
 class Study:
@@ -45,23 +80,32 @@ class Study:
     Parameters
     ----------
     method : estimator or callable
-        An unfitted estimator, a function ``f(X, y)``, or ``f(X, y, rng)``.
-    design : Design
+        An unfitted estimator, or a function ``f(X, y)``, which may also take `rng` and `design`.
+    design : Design, Grid, or ``ms.worst(...)``
     seed : int
     reps : int, optional
-        Run exactly this many replications. By default each claim runs until it is settled.
-    max_reps : int
-        Where an unsettled claim stops.
+        Run exactly this many replications. By default each claim runs until it is settled, and an
+        estimate takes 200.
+    max_reps : int, optional
+        Where an unsettled claim stops. By default 2,000, or what a `nominal` claim needs.
+    max_seconds : float, optional
+        How long one question may take. A claim that is unsettled by then is UNDECIDED.
     risk : float
         The chance of a false verdict.
     rule : {"shown", "not_refuted", "estimate"}
         What a claim needs: to be shown; only not to be refuted; or an estimate within its limit.
-    jobs : int or "auto"
-        The number of worker processes; "auto" uses them when they pay.
+    jobs : int or "auto", optional
+        The number of worker processes; "auto" is every core. Left unset it is 1, unless joblib's
+        Dask back end is active.
     tolerance : float
-        The smallest movement of predictions, in standard deviations of y, that is an effect.
+        The smallest movement of predictions that is an effect, in standard deviations of the
+        error.
+    bend_tolerance : float, optional
+        The smallest departure from a straight line that is a bend, in the same unit.
     clip : bool
         Pull test rows into the training range, for models that refuse to extrapolate.
+    cache : path, optional
+        A folder in which replications are kept, and reused while nothing behind them has changed.
 
     Examples
     --------
@@ -76,230 +120,225 @@ class Study:
     def __init__(
         self,
         method: Any,
-        design: Design,
+        design: Designs,
         *,
-        seed: int = 0,
+        seed: int = Settings.seed,
         reps: int | None = None,
-        max_reps: int = 2000,
-        risk: float = 0.01,
-        rule: str = "shown",
-        jobs: int | str = "auto",
-        tolerance: float = 1e-5,
-        clip: bool = False,
+        max_reps: int | None = None,
+        max_seconds: float | None = None,
+        risk: float = Settings.risk,
+        rule: str = Settings.rule,
+        jobs: int | str | None = None,
+        tolerance: float = Settings.tolerance,
+        bend_tolerance: float | None = None,
+        clip: bool = Settings.clip,
+        cache: str | os.PathLike[str] | None = None,
         **unknown: NoReturn,
     ) -> None:
+        usage.current()
         check_options(unknown)
-        self.settings = Settings(seed, reps, max_reps, risk, rule, jobs, tolerance, clip)
-        self.method = Method(method, self.settings.tolerance, clip)
-        self.design = checked_design(design)
-        if reps:
-            size = reps * (_BYTES_PER_REPLICATION + len(design.variables) // 4)
-            fits_in_memory(f"The records of {reps:,} replications", size, "Ask for fewer.")
-        #: Whether to note the facts of selection, shape and pmse before they are asked for.
-        self.provident = True
-        #: Further facts to note about every fit, for a report.
-        self.for_report: tuple[Fact, ...] = ()
-        self.progress: Progress | None = None
-        self._runs: dict[int, Runs] = {}
-        self._allowed_failures: object = None
+        settings = Settings(
+            seed=seed,
+            reps=reps,
+            max_reps=max_reps,
+            max_seconds=max_seconds,
+            risk=risk,
+            rule=rule,
+            jobs=jobs,
+            tolerance=tolerance,
+            bend_tolerance=bend_tolerance,
+            clip=clip,
+            cache=cache,
+        )
+        setup = Setup(as_method(method, settings), settings)
+        self._host: Host = Standalone(Experiment(setup, design))
+
+    @property
+    def design(self) -> Any:
+        """The design, grid or search that the study was given."""
+        return self._host.experiment.designs
 
     def shows(self, *claims: Claim) -> Report:
-        """Judge the claims. The report is true only if every one passes."""
-        return Report(self.judge(claims))
+        """Judge the claims, which share the study's risk of a false FAIL.
 
-    def estimate(self, measure: Measure) -> Estimate:
-        """A measure's mean or quantile over `reps` replications, 200 by default."""
-        return tables.estimate(self._series([measure])[0])
+        Parameters
+        ----------
+        *claims : Claim
+
+        Returns
+        -------
+        Report
+            True only if every claim passes.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> study = Study(lambda X, y: ["x1"], ms.designs.davey(50))
+        >>> [v.outcome for v in study.shows(ms.type1 <= 0.2, ms.type2 <= 0.2).verdicts]
+        ['pass', 'fail']
+        """
+        __tracebackhide__ = True
+        return self._host.shows(claims)
+
+    @overload
+    def estimate(self, measure: Measure) -> Estimate: ...
+    @overload
+    def estimate(self, measure: Measure, *more: Measure) -> tuple[Estimate, ...]: ...
+    def estimate(self, measure: Measure, *more: Measure) -> Estimate | tuple[Estimate, ...]:
+        """A measure's uncapped mean, or its quantile, over `reps` replications or 200.
+
+        A failure of the method is an error, unless `failures` is among the measures.
+
+        Parameters
+        ----------
+        measure, *more : Measure
+
+        Returns
+        -------
+        Estimate, or for several measures a tuple of them
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> Study(lambda X, y: ["x1"], ms.designs.davey(50), reps=20).estimate(ms.power)
+        Estimate(value=0.2, mcse=0.0, reps=20)
+        """
+        __tracebackhide__ = True
+        found = tuple(map(tables.estimate, self._series("An estimate", (measure, *more))))
+        return found if more else found[0]
 
     def values(self, measure: Measure) -> Floats:
-        """Each of those replications' values; NaN for one that gives none."""
-        return self._series([measure])[0].array()
+        """The values behind an estimate; NaN for a replication that gives none.
+
+        Parameters
+        ----------
+        measure : Measure
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> Study(lambda X, y: ["x1"], ms.designs.davey(50), reps=3).values(ms.size).tolist()
+        [1.0, 1.0, 1.0]
+        """
+        __tracebackhide__ = True
+        return self._series("values()", [measure])[0].array()
 
     def summary(self) -> pd.DataFrame:
-        """Every measure that applies to the design, with its Monte Carlo error."""
-        return tables.summary(self.survey, self.design)
+        """A row for each measure that applies, with `estimate`, `mcse`, `reps` and a `note`.
+
+        For a grid, this and the other tables have the design as the first level of their index.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> table = Study(lambda X, y: ["x1"], ms.designs.davey(50), reps=4).summary()
+        >>> float(table.loc["type2", "estimate"])
+        0.8
+        """
+        return self._table(tables.summary)
 
     def by_variable(self) -> pd.DataFrame:
-        """The measures of each variable, with their Monte Carlo errors."""
-        return tables.by_variable(self.survey, self.design)
+        """A row for each variable, with columns such as `inclusion` and `inclusion_mcse`.
+
+        A figure that may rest on some of the replications only has a `_reps` column too.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> table = Study(lambda X, y: ["x1"], ms.designs.davey(50), reps=4).by_variable()
+        >>> table["inclusion"].tolist()[:3]
+        [1.0, 0.0, 0.0]
+        """
+        return self._table(tables.by_variable)
 
     def complexity_table(self) -> pd.DataFrame:
-        """The mean number of variables of each true (rows) and fitted (columns) complexity."""
-        return tables.complexity_table(self._series(tables.complexity_cells()))
+        """The mean number of variables of each true (rows) and fitted (columns) complexity.
 
-    def replay(self, r: int) -> tuple[Dataset, ReadFit]:
-        """The data set and the fit of replication r, run in this process."""
-        with controlled() as control:
-            control.renew()
-            return self.runs().task.fit(whole("The replication", r, 0))
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> def first(X, y):
+        ...     return ms.Fit(coefficients={"x1": 1.0})
+        >>> Study(first, ms.designs.davey(50), reps=4).complexity_table().loc["linear"].tolist()
+        [4.0, 1.0, 0.0]
+        """
+        return self._table(lambda survey, _: tables.complexity(survey), Sampling())
+
+    def replay(self, r: int, design: int | str | Design | None = None) -> tuple[Dataset, ReadFit]:
+        """The data set and the fit of one replication, run in this process.
+
+        Whatever the method raises comes through untouched.
+
+        Parameters
+        ----------
+        r : int
+        design : int, str or Design, optional
+            In a study of many designs: one of them, its name, or its position, which a verdict
+            has as `position`.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> data, fit = Study(lambda X, y: ["x1"], ms.designs.davey(50)).replay(7)
+        >>> data.replication, sorted(fit.selected)
+        (7, ['x1'])
+        """
+        experiment = self._host.experiment
+        if design is None and len(experiment.grid) > 1:
+            raise InputError(
+                f"{experiment.designs!r} has many designs.",
+                f"Say which, as in study.replay({r}, design=verdict.position).",
+            )
+        simulation = experiment.at(0 if design is None else experiment.grid.position(design))
+        return self._host.replay(simulation, whole("The replication", r, 0))
 
     def __bool__(self) -> NoReturn:
         raise ClaimError("A study has no truth value.", "Write: assert study.shows(claim, ...)")
 
     def __repr__(self) -> str:
-        return f"<Study of {self.method.label} on {self.design!r}, seed {self.settings.seed}>"
+        experiment = self._host.experiment
+        seed = experiment.settings.seed
+        return f"<Study of {experiment.method.label} on {experiment.designs!r}, seed {seed}>"
 
     def _repr_html_(self) -> str:
-        title, run = html.escape(repr(self)[1:-1]), len(self.runs().kept)
-        return f'<p class="mathjax_ignore"><code>{title}</code><br>{run} replications so far</p>'
+        return f'<p class="mathjax_ignore"><code>{html.escape(repr(self)[1:-1])}</code></p>'
 
-    # What follows serves the plugin, baselines and reports.
-
-    @property
-    def asker(self) -> object:
-        """Whose claim on failures lets later estimates go on past them: under pytest, a test's."""
-        return self
-
-    def runs(self, seed: int | None = None) -> Runs:
-        """The replications of the study's own method, on its seed or on another."""
-        seed = self.settings.seed if seed is None else seed
-        if seed not in self._runs:
-            task = Task(self.method, self.design, seed)
-            usual = usual_facts(self.design) if self.provident else ()
-            self._runs[seed] = Runs(task, self.settings.jobs, usual + self.for_report)
-        return self._runs[seed]
-
-    def survey(
-        self,
-        measures: Sequence[Measure],
-        reps: int | None = None,
-        seed: int | None = None,
-        tolerant: bool = True,
-        optional: bool = True,
-    ) -> list[Series]:
-        """The measures' values over a fixed number of replications; see `Series`."""
-        series = [Series(measure, self.runs(seed), tolerant, optional) for measure in measures]
-        feed(series, reps or self.settings.reps or ESTIMATE_REPS, self.progress)
-        return series
-
-    def judge(
-        self, claims: Sequence[Claim], saved: Saved | None = None, trace: bool = False
-    ) -> Record:
-        """Run the claims' trials side by side, and make their record."""
-        start = time.perf_counter()
-        trials = self.trials(claims, saved)
-        run = feed(trials, max(trial.most for trial in trials), self.progress)
-        verdicts = [explaining.verdict(trial, trace) for trial in trials]
-        notes = explaining.approximation_note(trials) + _observations(trials)
-        seconds = time.perf_counter() - start
-        return replace(self.record(run), verdicts=verdicts, notes=notes, seconds=seconds)
-
-    def record(self, replications: int) -> Record:
-        """A record of the study that holds no verdict yet."""
-        settings = self.settings
-        return Record(
-            method=self.method.label,
-            design=repr(self.design),
-            seed=settings.seed,
-            risk=settings.risk,
-            rule=settings.rule,
-            replications=replications,
-        )
-
-    def trials(self, claims: Sequence[Claim], saved: Saved | None = None) -> list[Trial]:
-        """Check the claims against the design and the rule, without any fit."""
-        check_claims(claims)
-        if not claims:
-            raise ClaimError(
-                "There is no claim to judge, so nothing could fail.",
-                "Give one or more, as in study.shows(ms.type1 <= 0.1).",
-            )
-        tolerant = self.tolerates(claims)
-        if tolerant:
-            self._allowed_failures = self.asker
-        rivals: dict[int, Runs] = {}
-
-        def trial(claim: Claim) -> Trial:
-            seed: int | None = None
-            other: Series | Sequence[float] | None = None
-            if claim.yardstick is not None and (given := claim.yardstick.method) is not None:
-                if id(given) not in rivals:
-                    rivals[id(given)] = Runs(self.task_of(given), self.settings.jobs)
-                other = Series(claim.measure, rivals[id(given)], tolerant)
-            elif claim.yardstick is not None:
-                seed, other = (saved or _nothing_saved)(claim.measure)
-            own = Series(claim.measure, self.runs(seed), tolerant)
-            return Trial(claim, own, other, self.settings, len(claims))
-
-        return [trial(claim) for claim in claims]
-
-    def tolerates(self, claims: Sequence[Claim]) -> bool:
-        """Whether one of the claims is on failures, so that the study goes on past them."""
-        return any(claim.measure.scorer(self.design).counts_failures for claim in claims)
-
-    def task_of(self, method: Any) -> Task:
-        """Another method, on this study's data and random streams."""
-        settings = self.settings
-        return Task(Method(method, settings.tolerance, settings.clip), self.design, settings.seed)
-
-    def _series(self, measures: Sequence[Measure]) -> list[Series]:
+    def _series(self, what: str, measures: Sequence[Measure]) -> list[Series]:
+        __tracebackhide__ = True
         for measure in measures:
             if not isinstance(measure, Measure):
                 raise ClaimError(
                     f"{measure!r} is not a measure.",
                     "Give one such as ms.type1, or ms.rejection(0.05); claims go to shows().",
                 )
-        return self.survey(measures, tolerant=self._allowed_failures is self.asker, optional=False)
+        simulation = self._host.experiment.single(what)
+        return self._host.survey(simulation, measures, Sampling(tolerant=counts_failures(measures)))
+
+    def _table(
+        self,
+        make: Callable[[tables.Survey, Design], pd.DataFrame],
+        sampling: Sampling = LENIENT,
+    ) -> pd.DataFrame:
+        def table(simulation: Simulation) -> pd.DataFrame:
+            survey = partial(self._host.survey, simulation, sampling=sampling)
+            return make(survey, simulation.design)
+
+        experiment = self._host.experiment
+        if not isinstance(grid := experiment.designs, Grid):
+            return table(experiment.single("A table"))
+        parts = [table(experiment.at(k)) for k in range(len(grid))]
+        return pd.concat(parts, keys=[grid.label(k) for k in range(len(grid))], names=["design"])
 
 
-def check_options(options: Mapping[str, object], also: Sequence[str] = ()) -> None:
-    """Refuse a keyword that no study takes."""
-    known = [*(field.name for field in fields(Settings)), *also]
-    for name in options:
-        if name not in known:
-            hint = "The chance of a false verdict is called risk. " if name == "alpha" else ""
-            raise InputError(f"A study has no option {name!r}.", hint + choose_from(name, known))
+def hosted(host: Host) -> Study:
+    """A study whose questions go to this host."""
+    study = Study.__new__(Study)
+    study._host = host
+    return study
 
 
-def check_claims(claims: Sequence[object]) -> None:
-    """Refuse whatever is not a claim."""
-    for claim in claims:
-        if isinstance(claim, Measure):
-            raise ClaimError(f"{claim} has no limit.", f"Write {claim.source} <= limit.")
-        if not isinstance(claim, Claim):
-            raise ClaimError(
-                f"{claim!r:.80} is not a claim.",
-                "Write each claim as its own argument, such as ms.type1 <= 0.1, and give the "
-                "method and the design by keyword.",
-            )
-
-
-def checked_design(design: object) -> Design:
-    """Refuse whatever is not a design."""
-    if not isinstance(design, Design):
-        raise InputError(
-            f"{design!r:.80} is not a design.",
-            "Give one such as ms.designs.binder(), with the parentheses, or ms.Design(...).",
-        )
-    return design
-
-
-def _nothing_saved(measure: Measure) -> NoReturn:
-    raise BaselineError(
-        f"{measure}.saved() needs a baseline, and baselines belong to tests.",
-        "Make the claim in a modelsel marker, or on a study from the modelsel fixture.",
-    )
-
-
-def _observations(trials: Sequence[Trial]) -> list[str]:
-    """Warnings and remarks, counted over the replications that the verdicts rest on."""
-    used: dict[Runs, int] = {}
-    for trial in trials:
-        for series in filter(None, (trial.own, trial.other)):
-            used[series.runs] = max(used.get(series.runs, 0), len(series.values) * trial.span)
-    notes = []
-    for runs, count in used.items():
-        kept = [runs.kept[r] for r in range(count)]
-        whose = f"{runs.task.method.label}: " if len(used) > 1 else ""
-        remarks = Counter(remark for replication in kept for remark in set(replication.remarks))
-        notes += [f"{whose}in {n} of {count}, {text}" for text, n in sorted(remarks.items())]
-        warned = [warning for replication in kept for warning in replication.warnings]
-        first = {warning.kind: warning.text for warning in reversed(warned)}
-        kinds = Counter(warning.kind for warning in warned)
-        for kind, n in kinds.most_common(_MOST_WARNINGS):
-            times = f"{n} time{'s' * (n > 1)} in {count} replications"
-            notes.append(f"{whose}warned {times}: {first[kind]:.200}")
-        if len(kinds) > _MOST_WARNINGS:
-            notes.append(f"{whose}and {len(kinds) - _MOST_WARNINGS} more kinds of warning")
-        notes += [whose + note for note in runs.notes]
-    return notes
+def experiment_of(study: Study) -> Experiment:
+    """What is behind a study, for figures and baselines."""
+    if not isinstance(study, Study):
+        raise InputError(f"{study!r:.80} is not a study.", "Give ms.Study(method, design).")
+    return study._host.experiment

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,16 +11,32 @@ import pandas as pd
 from pytest_modelsel.errors import ModelselError
 from pytest_modelsel.fits.fit import Fit
 from pytest_modelsel.measures import closeness, selection
+from pytest_modelsel.measures.claims import Claim
 from pytest_modelsel.measures.failure import failures
-from pytest_modelsel.measures.measure import Claim, Measure, number
+from pytest_modelsel.measures.quantity import Quantity, number
 from pytest_modelsel.measures.shape import type2_shape
 from pytest_modelsel.studies import tables
+from pytest_modelsel.studies.experiment import Experiment
 from pytest_modelsel.studies.explaining import rounded
-from pytest_modelsel.studies.study import Saved, Study
+from pytest_modelsel.studies.judging import Baselines, judge
+from pytest_modelsel.studies.series import Series
+from pytest_modelsel.studies.settings import Settings
+from pytest_modelsel.studies.simulation import (
+    LENIENT,
+    PILOT,
+    SEARCH,
+    Sampling,
+    Setup,
+    Simulation,
+    as_method,
+)
+from pytest_modelsel.studies.worst import Worst
+from pytest_modelsel.verdicts import caps
 from pytest_modelsel.verdicts.planning import safe_limit
 from pytest_modelsel.verdicts.question import Question
 
-PILOT_REPS = 400
+#: The replications from which limits are worked out, unless `reps` says otherwise.
+SUGGESTING_REPS = 400
 
 #: The chance that any of the suggested claims is not shown on a new seed.
 _DOUBT = 0.01
@@ -28,50 +45,57 @@ _DOUBT = 0.01
 _WORTH_NAMING = 0.5
 _MOST_NAMED = 12
 
-
-def suggest(study: Study, claims: Sequence[Claim]) -> list[str]:
-    """Python code for claims on the usual measures and on those already claimed."""
-    design, settings = study.design, study.settings
-    closest = closeness.ped0 if design.family == "cox" else closeness.pmse
-    shapes = [type2_shape[name] for name in design.nonlinear[:_MOST_NAMED]]
-    usual = [selection.type1, selection.type2, selection.type1_shape, type2_shape, *shapes]
-    usual = tables.applicable([*usual, closest.median(), failures], design)
-    claimed = [side for claim in claims if claim.yardstick is None for side in _sides(claim, study)]
-    sides = list(dict.fromkeys([*claimed, *((measure, True) for measure in usual)]))
-    pilot = study.survey([measure for measure, _ in sides], settings.reps or PILOT_REPS)
-    suggestions = []
-    for series, (measure, upper) in zip(pilot, sides, strict=True):
-        values = series.array()
-        usable = values[~np.isnan(values)]
-        asked = (measure, upper) in claimed
-        if measure == failures and values.all():  # no fit could be read, so let the error out
-            study.survey([selection.size], tolerant=False, optional=False)
-        if not len(usable) or (measure == failures and not usable.any() and not asked):
-            continue
-        budget = (settings.reps or settings.max_reps) // series.scorer.span
-        if len(usable) < len(values):
-            budget = int(0.7 * budget * len(usable) / len(values))
-        support = measure.support(series.scorer.bounds)
-        question = Question(support=support, quantile=measure.level, risk=settings.risk)
-        limit = safe_limit(question, usable, upper, budget, _DOUBT / len(sides))
-        if math.isinf(limit):
-            continue
-        limit = rounded(limit, upper, digits=2 if support == (0, 1) else 3)
-        edge = _WORTH_NAMING if measure in shapes and not asked else support[1]
-        if limit < edge if upper else limit > support[0]:
-            suggestions.append(f"{measure.source} {'<=' if upper else '>='} {number(limit)}")
-    return suggestions
+#: The replications from which a cap is chosen.
+_CAPPING_REPS = 40
 
 
-def looseness(study: Study, claims: Sequence[Claim], saved: Saved) -> list[str]:
+class _Wanted(NamedTuple):
+    """A limit to suggest. One that nobody `asked` for is left out if it is `trivial` or worse."""
+
+    measure: Quantity
+    upper: bool
+    asked: bool
+    trivial: float = math.inf
+
+
+def suggest(experiment: Experiment, claims: Sequence[Claim]) -> list[str]:
+    """Python code for claims on the usual measures and on those already claimed.
+
+    On a grid, each limit is the loosest that any design needs.
+    """
+    simulations = [experiment.at(position) for position in range(len(experiment.grid))]
+    wanted = _wanted(simulations, claims)
+    if isinstance(experiment.designs, Worst):
+        simulations = _suspects(simulations, wanted, experiment.designs.fits)
+    wanted = [want._replace(measure=_bounded(want.measure, simulations)) for want in wanted]
+    doubt, reps = (
+        _DOUBT / len(wanted) / len(simulations),
+        experiment.settings.reps or SUGGESTING_REPS,
+    )
+    found: dict[_Wanted, list[Series]] = {want: [] for want in wanted}
+    for simulation in simulations:
+        for want, series in _survey(simulation, wanted, reps, LENIENT):
+            if want.measure == failures and series.array().all():
+                # No fit could be read, so let the error out.
+                simulation.survey([selection.size], 1, Sampling())
+            found[want].append(series)
+    limits = {want: _limit(want, found[want], experiment.settings, doubt) for want in wanted}
+    return [
+        f"{want.measure.source} {'<=' if want.upper else '>='} {number(limit)}"
+        for want, limit in limits.items()
+        if limit is not None
+    ]
+
+
+def looseness(
+    experiment: Experiment, claims: Sequence[Claim], baselines: Baselines | None
+) -> list[str]:
     """A warning for each way of not selecting at all that would meet every claim."""
-    notes = []
+    notes, settings = [], Settings(seed=experiment.settings.seed, reps=100, rule="estimate", jobs=1)
     for what, method in (("nothing", _nothing), ("everything", _everything)):
-        idle = Study(
-            method, study.design, seed=study.settings.seed, reps=100, rule="estimate", jobs=1
-        )
+        idle = Experiment(Setup(as_method(method, settings), settings), experiment.designs)
         try:
-            met = idle.judge(claims, saved).passed
+            met = judge(idle, claims, baselines).record.passed
         except ModelselError:  # it has no answer to some claim, and so does not meet it
             continue
         if met:
@@ -82,14 +106,95 @@ def looseness(study: Study, claims: Sequence[Claim], saved: Saved) -> list[str]:
     return notes
 
 
-def _sides(claim: Claim, study: Study) -> list[tuple[Measure, bool]]:
-    """The claim's measure, in a form whose verdict is exact, with each side that has a limit."""
-    measure = claim.measure
-    least, most = measure.support(measure.scorer(study.design).bounds)
-    if measure.level is None and math.isinf(most - least):
-        measure = measure.median()
-    limits = ((claim.low, False), (claim.high, True))
-    return [(measure, upper) for limit, upper in limits if math.isfinite(limit)]
+def _wanted(simulations: Sequence[Simulation], claims: Sequence[Claim]) -> list[_Wanted]:
+    wanted: dict[tuple[Quantity, bool], _Wanted] = {}
+    for claim in claims:
+        if _is_own(claim.measure):
+            for limit, upper in ((claim.low, False), (claim.high, True)):
+                if math.isfinite(limit):
+                    wanted[claim.measure, upper] = _Wanted(claim.measure, upper, asked=True)
+    design = simulations[0].design
+    closest = tables.applicable([closeness.pmse, closeness.ped0], design)[:1]
+    named = design.nonlinear[:_MOST_NAMED] if len(simulations) == 1 else ()
+    usual = [
+        *(_Wanted(m, True, False) for m in (selection.type1, selection.type2)),
+        *(_Wanted(m, True, False) for m in (selection.type1_shape, type2_shape)),
+        *(_Wanted(type2_shape[name], True, False, _WORTH_NAMING) for name in named),
+        *(_Wanted(m, True, False) for m in (*(m.median() for m in closest), failures)),
+    ]
+    for want in usual:
+        wanted.setdefault((want.measure, True), want)
+    return list(wanted.values())
+
+
+def _is_own(measure: Quantity) -> bool:
+    """Whether it involves no other method or design, whose code could not be printed."""
+    return all(
+        not side.is_foreign and side.design is None and _is_own(side.measure)
+        for side in measure.sides or ()
+    )
+
+
+def _survey(
+    simulation: Simulation, wanted: Sequence[_Wanted], reps: int, sampling: Sampling
+) -> list[tuple[_Wanted, Series]]:
+    """The values of those measures that apply to the design."""
+    fitting = [want for want in wanted if simulation.applies(want.measure)]
+    series = simulation.survey([want.measure for want in fitting], reps, sampling)
+    return list(zip(fitting, series, strict=True))
+
+
+def _suspects(
+    simulations: Sequence[Simulation], wanted: Sequence[_Wanted], fits: int
+) -> list[Simulation]:
+    """For each limit, the design that looks worst in a few replications."""
+    reps = max(fits // len(simulations), 3)
+    worst: dict[_Wanted, tuple[float, Simulation]] = {}
+    for simulation in simulations[:: max(len(simulations) * reps // fits, 1)]:
+        for want, series in _survey(simulation, wanted, reps, replace(LENIENT, first=SEARCH)):
+            badness = tables.estimate(series).value * (1 if want.upper else -1)
+            if badness > worst.get(want, (-math.inf,))[0]:
+                worst[want] = badness, simulation
+    return list(dict.fromkeys(simulation for _, simulation in worst.values())) or [simulations[0]]
+
+
+def _bounded(measure: Quantity, simulations: Sequence[Simulation]) -> Quantity:
+    """The measure, with a cap if it is an unbounded mean."""
+    sizes: list[float] = []
+    for simulation in filter(lambda each: each.applies(measure), simulations):
+        least, most = simulation.series(measure, LENIENT).support
+        if measure.level is None and math.isinf(most - least):
+            (pilot,) = simulation.survey([measure], _CAPPING_REPS, replace(LENIENT, first=PILOT))
+            values = pilot.array()[~np.isnan(pilot.array())]
+            if len(values):
+                sizes += map(abs, caps.around(values, [float(np.median(values))]))
+    return replace(measure, cap=rounded(max(sizes), up=True, digits=2)) if sizes else measure
+
+
+def _limit(
+    want: _Wanted, found: Sequence[Series], settings: Settings, doubt: float
+) -> float | None:
+    """A limit that new replications of each design will show; None if none is worth claiming."""
+    sign, limits, edges, seen = 1 if want.upper else -1, [], [], False
+    for series in found:
+        values = series.array()
+        usable = values[~np.isnan(values)]
+        if not len(usable):
+            return None
+        seen |= bool(usable.any())
+        budget = settings.most_reps // series.span
+        if len(usable) < len(values):
+            budget = int(0.7 * budget * len(usable) / len(values))
+        question = Question(support=series.support, quantile=want.measure.level, risk=settings.risk)
+        limits.append(sign * safe_limit(question, usable, want.upper, budget, doubt))
+        edges.append(sign * series.support[want.upper])
+    if not limits or math.isinf(max(limits)):
+        return None
+    if want.measure == failures and not (seen or want.asked):
+        return None
+    least, most = want.measure.support()
+    limit = rounded(max(limits), up=True, digits=2 if (least, most) == (0, 1) else 3)
+    return sign * limit if limit < min(max(edges), want.trivial) else None
 
 
 def _nothing(X: pd.DataFrame, y: Any) -> Fit:
@@ -98,7 +203,7 @@ def _nothing(X: pd.DataFrame, y: Any) -> Fit:
 
 
 def _everything(X: pd.DataFrame, y: Any) -> Fit:
-    if y.ndim == 2 or y.dtype != float:
+    if y.ndim == 2 or y.dtype != float or X.isna().any(axis=None):
         return Fit(selected=X.columns, nonlinear=())
 
     def matrix(X: pd.DataFrame) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,16 +13,21 @@ from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.measures import closeness, inference, selection
 from pytest_modelsel.measures.failure import failures
 from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.measures.scoring import Scorer
 from pytest_modelsel.measures.shape import type2_shape
-from pytest_modelsel.studies.series import Series
-from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.studies.series import Measured, Series
+from pytest_modelsel.verdicts import estimates
 
 #: Runs these measures over a study's replications, going on past failures and refusals.
-Survey = Callable[[Sequence[Measure]], list[Series]]
+Survey = Callable[[Sequence[Quantity]], list[Series]]
 
 CURVES = (closeness.ped0, closeness.ped1, closeness.ped2, closeness.variability)
-_INFERENCE = (inference.rejection(0.05), inference.coverage)
+_INFERENCE = tuple(
+    kind
+    for measure in (inference.rejection(0.05), inference.coverage)
+    for kind in (measure, measure.given_selected(), measure.unconditional())
+)
 
 OVERALL = (
     *(selection.type1, selection.type2, selection.type1_shape, type2_shape),
@@ -31,12 +36,28 @@ OVERALL = (
     *(selection.inclusion, *_INFERENCE, failures),
 )
 
-_BY_VARIABLE = (selection.inclusion, selection.bent, type2_shape, *CURVES, inference.bias)
+_BY_VARIABLE = (selection.inclusion, selection.bent, type2_shape, *CURVES)
+_BIASES = (inference.bias, inference.bias.given_selected(), inference.bias.unconditional())
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A measure's mean or quantile, its Monte Carlo standard error, and the replications used."""
+    """A measure's mean or quantile over a fixed number of replications.
+
+    Attributes
+    ----------
+    value : float
+    mcse : float
+        Its Monte Carlo standard error.
+    reps : int
+        The replications that gave a value.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(lambda X, y: ["x1"], ms.designs.davey(50), reps=20).estimate(ms.size).value
+    1.0
+    """
 
     value: float
     mcse: float
@@ -48,10 +69,10 @@ def estimate(series: Series) -> Estimate:
     values = series.array()
     values = values[~np.isnan(values)]
     measure = series.measure
-    question = Question(quantile=measure.level)
-    pooled = series.pool if measure.cap is None and measure.level is None else None
-    value = pooled.estimate() if pooled and len(values) else question.estimate(values)
-    return Estimate(value, question.mcse(values), len(values) * series.scorer.span)
+    is_plain = isinstance(series, Measured) and measure == measure.raw and len(values)
+    pool = series.sources[0].pool if is_plain else None
+    value = pool.estimate() if pool else estimates.estimate(values, measure.level)
+    return Estimate(value, estimates.mcse(values, measure.level), len(values) * series.span)
 
 
 def applicable(measures: Iterable[Measure], design: Design) -> list[Measure]:
@@ -78,14 +99,17 @@ def summary(survey: Survey, design: Design) -> pd.DataFrame:
 
 
 def by_variable(survey: Survey, design: Design) -> pd.DataFrame:
-    """A row for each variable, and two columns for each measure that the fits can answer."""
-    each = (m[name] for m in (*_BY_VARIABLE, *_INFERENCE) for name in design.variables)
+    """A row for each variable, and columns for each measure that the fits can answer."""
+    each = (m[name] for m in (*_BY_VARIABLE, *_BIASES, *_INFERENCE) for name in design.variables)
     columns: dict[str, dict[str, Any]] = {"truth": design.truths}
     for series in survey(applicable(each, design)):
         if not series.refusal and series.measure.variables:
-            found, title, (name,) = estimate(series), series.measure.name, series.measure.variables
+            found, (name,) = estimate(series), series.measure.variables
+            title = str(replace(series.measure, variables=None))
             columns.setdefault(title, {})[name] = found.value
             columns.setdefault(f"{title}_mcse", {})[name] = found.mcse
+            if series.measure.by_selection or series.first_failure:
+                columns.setdefault(f"{title}_reps", {})[name] = found.reps
     return pd.DataFrame(columns, index=pd.Index(design.variables, name="variable"))
 
 
@@ -105,8 +129,13 @@ def complexity_cells() -> list[Measure]:
     return [cell(row, column) for row in range(3) for column in range(3)]
 
 
-def complexity_table(cells: Sequence[Series]) -> pd.DataFrame:
+def complexity(survey: Survey) -> pd.DataFrame:
     """The mean number of variables with each true (rows) and fitted (columns) complexity."""
+    return complexity_table(survey(complexity_cells()))
+
+
+def complexity_table(cells: Sequence[Series]) -> pd.DataFrame:
+    """The table, from the values of its cells."""
     return pd.DataFrame(
         np.reshape([estimate(cell).value for cell in cells], (3, 3)),
         index=pd.Index(selection.COMPLEXITIES, name="true"),

@@ -1,125 +1,154 @@
-"""One claim on trial: its values arrive until they settle it."""
+"""One claim on one design: its values arrive until they settle it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.engine.runs import Runs
 from pytest_modelsel.errors import ClaimError
-from pytest_modelsel.measures.measure import Claim
-from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.studies.series import Latest, Series
-from pytest_modelsel.studies.settings import Settings
-from pytest_modelsel.verdicts import asymptotic
+from pytest_modelsel.measures.claims import Claim
+from pytest_modelsel.measures.quantity import Bounds
+from pytest_modelsel.records import Outcome
+from pytest_modelsel.studies.feeding import Latest, Needs
+from pytest_modelsel.studies.series import Series
+from pytest_modelsel.studies.simulation import Sampling, Simulation
+from pytest_modelsel.verdicts import caps, estimates
+from pytest_modelsel.verdicts.planning import values_for_nominal
 from pytest_modelsel.verdicts.question import Question
 from pytest_modelsel.verdicts.stopping import Monitor
 
-#: Two values that agree to this many digits differ by rounding alone.
-_SAME = 1e-8
-
-
-def difference(own: float, other: float) -> float:
-    """A paired difference, in which rounding counts for nothing."""
-    return 0.0 if math.isclose(own, other, rel_tol=_SAME, abs_tol=1e-20) else own - other
+#: The most replications that a nominal claim is allowed without being asked.
+_MOST_NOMINAL = 10**6
 
 
 class Trial:
-    """A claim and its evidence.
+    """A claim and its evidence. Making one checks the claim, and `prepare` readies it for values.
 
-    `other` is what a paired claim is held against: another method's series, or saved values.
+    Attributes
+    ----------
+    values, replications : list
+        The values that are judged, and the first replication behind each.
+    taken, most : int
+        The replications so far, and where the trial stops at the latest.
     """
 
     def __init__(
-        self,
-        claim: Claim,
-        own: Series,
-        other: Series | Sequence[float] | None,
-        settings: Settings,
-        among: int,
+        self, claim: Claim, simulation: Simulation, sampling: Sampling, among: int
     ) -> None:
-        self.claim, self.own, self.settings = claim, own, settings
-        self.other = other if isinstance(other, Series) else None
-        self.theirs = other.values if isinstance(other, Series) else other
-        self.span = own.scorer.span
-        self.most = settings.reps or settings.max_reps
-        if self.theirs is not None and self.other is None:
-            self.most = min(self.most, len(self.theirs) * self.span)
-        support = claim.support(own.scorer.bounds)
-        claim.check_limits(support)
+        self.claim, self.simulation, self.sampling = claim, simulation, sampling
+        self.settings = settings = simulation.settings
+        self.series: Series = simulation.series(claim.measure, sampling)
+        self.span, support = self.series.span, self.series.support
+        self.attainable = max(claim.measure.cut(self.series.best), support[0]), support[1]
         self.question = Question(
-            claim.low, claim.high, support, claim.measure.level, settings.risk, among
+            claim.low, claim.high, support, claim.measure.level, settings.risk, among, claim.slack
         )
-        self._check_rule()
-        #: The values that are judged, and the first replication behind each.
         self.values: list[float] = []
         self.replications: list[int] = []
-        self._monitor = None if settings.reps else Monitor(self.question)
+        self.taken, self.most = 0, int(min(settings.most_reps, self.series.most))
+        self.ended = False
+        self._monitor: Monitor | None = None
 
-    def needs(self) -> list[tuple[Runs, Sequence[Fact]]]:
+    @property
+    def is_capped(self) -> bool:
+        """Whether the claim is on a mean of unbounded values, and so about a capped one."""
+        least, most = self.series.support
+        return self.question.quantile is None and math.isinf(most - least)
+
+    def check(self) -> None:
+        """Refuse, without any fit, a claim that could never fail or never be shown."""
+        claim, settings = self.claim, self.settings
+        claim.check_limits(self.attainable)
+        least, most = self.attainable
+        at_edge = claim.high + claim.slack == least or claim.low - claim.slack == most
+        if at_edge and self.question.quantile is None and settings.rule == "shown":
+            raise ClaimError(
+                f"No number of replications can show {claim}: a rare exception could always "
+                "be still to come.",
+                'Leave some room in the limit, or use rule="not_refuted", which fails at the '
+                "first exception.",
+            )
+        if self.is_capped:
+            return
+        if claim.slack and not (settings.reps or settings.max_reps):
+            self.most = max(self.most, self._nominal_reps())
+        self.require_refutable(self.most // self.span)
+
+    def prepare(self, pilot: "Callable[[Trial], Series]") -> None:
+        """Fix the cap, if there must be one. `pilot` runs replications that may choose it."""
+        if self.is_capped:
+            self.question = replace(self.question, support=self._cap(pilot))
+            self.require_refutable(self.most // self.span)
+        self._monitor = None if self.settings.reps else Monitor(self.question)
+
+    def needs(self) -> Needs:
         """The facts that the next replication must have."""
-        return self.own.needs() + (self.other.needs() if self.other else [])
+        return self.series.needs()
 
-    def take(self, r: int, current: Latest) -> bool:
+    def take(self, r: int, latest: Latest) -> bool:
         """Note replication r. Returns whether that ends the trial."""
-        self.own.take(r, current)
-        if self.other:
-            self.other.take(r, current)
-        if (r + 1) % self.span == 0:
-            cut, yardstick = self.claim.measure.cut, self.claim.yardstick
-            value = cut(self.own.values[-1])
-            if yardstick is not None and self.theirs is not None:
-                value = difference(value, yardstick.factor * cut(self.theirs[r // self.span]))
+        self.series.take(r, latest)
+        self.taken += 1
+        self.ended = self.taken >= self.most
+        if self.taken % self.span == 0:
+            value = self.series.measure.cut(self.series.values[-1])
             if not math.isnan(value):
-                least, most = self.question.support
-                value = min(max(value, least), most)  # rounding must not leave the support
                 self.values.append(value)
                 self.replications.append(r + 1 - self.span)
-                if self._monitor and self._monitor.settled_by(value):
-                    return True
-        return r + 1 >= self.most
+                self.ended |= bool(self._monitor and self._monitor.settled_by(value))
+        return self.ended
 
     def ahead(self) -> int:
         """A guess at how many more replications the claim will take."""
-        done = len(self.own.values) * self.span
         needed = self.question.needed(self.array()) if self._monitor else None
         if needed is None:
-            return self.most - done
-        needed = needed if self.question.exact else max(needed, asymptotic.FIRST)
-        return max(min(needed * done // len(self.values), self.most) - done, 1)
+            return self.most - self.taken
+        return max(min(needed * self.taken // len(self.values), self.most) - self.taken, 1)
 
     def array(self) -> Floats:
-        """The values that are judged."""
+        """The values that are judged, before any cap that the claim was given."""
         return np.array(self.values, dtype=float)
 
-    def bounds(self, values: Floats) -> tuple[float, float]:
-        """The bounds from some values; none, if a sequential study may not yet trust them."""
-        if self._monitor and not self.question.exact and len(values) < asymptotic.FIRST:
-            return self.question.support
-        return self.question.bounds(values)
+    def estimate(self) -> float:
+        """The figure that the study's rule goes by."""
+        if self.settings.rule == "estimate":
+            return estimates.estimate(self.array(), self.question.quantile)
+        return self.question.estimate(self.array())
+
+    def outcome(self) -> Outcome:
+        """What the values so far say, under the study's rule."""
+        if self.settings.rule == "estimate" and self.values and self.ended:
+            return "pass" if self.question.met_by(self.estimate()) else "fail"
+        return self.question.answer(self.array())
 
     def require_refutable(self, values: int) -> None:
         """Under the rule "not_refuted", refuse a claim that so few values could never refute."""
-        if self.settings.rule != "not_refuted":
-            return
-        untrusted = not self.settings.reps and not self.question.exact and values < asymptotic.FIRST
-        if untrusted or not self.question.refutable(values):
+        if self.settings.rule == "not_refuted" and not self.question.refutable(values):
             raise ClaimError(
                 f"No data could refute {self.claim} with {values * self.span} usable "
                 'replications, so under the rule "not_refuted" it cannot fail.',
                 'Allow more replications, or use the rule "shown".',
             )
 
-    def _check_rule(self) -> None:
-        question = self.question
-        least, most = question.support
-        at_edge = question.high == least or question.low == most
-        if at_edge and question.quantile is None and self.settings.rule == "shown":
+    def _cap(self, pilot: "Callable[[Trial], Series]") -> Bounds:
+        claim, best, (least, most) = self.claim, self.series.best, self.series.support
+        low, high = claim.low - claim.slack, claim.high + claim.slack
+        if low <= least and -math.inf < best < high < math.inf and not claim.measure.is_users:
+            return least, caps.above_best(best, high)
+        limits = [x for x in (low, claim.low, claim.high, high) if math.isfinite(x)]
+        values = pilot(self).array()
+        lower, upper = caps.around(values[~np.isnan(values)], limits)
+        return least if least > -math.inf else lower, most if most < math.inf else upper
+
+    def _nominal_reps(self) -> int:
+        if math.isfinite(self.series.most):
+            return self.most
+        needed = values_for_nominal(self.question, _MOST_NOMINAL)
+        if needed is None:
             raise ClaimError(
-                f"No number of replications can show {self.claim}: a rare exception could always "
-                "be still to come.",
-                'Leave some room in the limit, or use rule="not_refuted", which fails at the '
-                "first exception.",
+                f"{self.claim} could take more than {_MOST_NOMINAL:,} replications to show.",
+                "Give a larger slack, or say how many to run with max_reps=.",
             )
-        self.require_refutable(self.most // self.span)
+        return needed * self.span

@@ -6,14 +6,15 @@ import math
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.verdicts.betting import lower_bound
+from pytest_modelsel.verdicts.betting import lower_bound, shows_share
 from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.verdicts.stopping import Monitor
 
 
 def safe_limit(question: Question, pilot: Floats, upper: bool, budget: int, doubt: float) -> float:
     """An upper or lower limit that `budget` new values show, except with probability `doubt`.
 
-    The question must be an exact one. The limit is infinite if the pilot supports none.
+    The limit is infinite if the pilot supports none.
     """
     sign, n = (1 if upper else -1), len(pilot)
     if question.quantile is not None:
@@ -42,3 +43,21 @@ def _safe_share(values: Floats, counts: Floats, budget: int, doubt: float, risk:
         kept = counts * mean / total
         mean = lower_bound(np.append(values, 0), budget * np.append(kept, 1 - kept.sum()), level)
     return mean
+
+
+def values_for_nominal(question: Question, most: int) -> int | None:
+    """How many yes/no values, with their mean at the limit, nearly always show it within its slack.
+
+    None if `most` are too few. The chance of a false no takes up nearly all of the promised 1%,
+    so only one run in a thousand may be left undecided.
+    """
+    from scipy.stats import binom
+
+    (limit,) = Monitor(question).limits
+    n = 100
+    while n <= most:
+        hits = np.array([binom.ppf(0.001, n, limit.needs())])
+        if shows_share(hits, n, limit.needs(question.slack), question.risk)[0]:
+            return n
+        n += n // 10
+    return None

@@ -4,11 +4,9 @@ Bounds cost time in proportion to the sample, so running sums say when they are 
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from pytest_modelsel.verdicts import asymptotic
 from pytest_modelsel.verdicts.betting import Wager
 from pytest_modelsel.verdicts.question import Question
 
@@ -31,72 +29,50 @@ class Monitor:
     def __init__(self, question: Question) -> None:
         self.question = question
         self.values: list[float] = []
-        self._first = FIRST if question.exact else asymptotic.FIRST
-        self._promising = _betting(question) if question.exact else _Moments(question).promising
+        self._total = 0.0
+        least, most = question.support
+        # A limit at the edge of the support holds by itself, and no bet could show that.
+        self.limits = [
+            Limit(question, limit, sign)
+            for limit, sign in ((question.low, 1), (question.high, -1))
+            if sign * limit > (least if sign > 0 else -most)
+        ]
 
     def settled_by(self, value: float) -> bool:
         """Take the next value, and say whether the values so far settle the question."""
+        question = self.question
         self.values.append(value)
-        if not self._promising(value) or len(self.values) < self._first:
+        self._total += value
+        shown = question.quantile is not None or question.met_by(self._total / len(self.values))
+        refuted = False
+        for limit in self.limits:
+            shown &= limit.showing.wins(limit.share(value, question.slack))
+            refuted |= limit.refuting.wins(1 - limit.share(value))
+        if len(self.values) < FIRST or not (shown or refuted):
             return False
-        return self.question.outcome(*self.question.bounds(np.array(self.values))) != "undecided"
+        return question.answer(np.array(self.values)) != "undecided"
 
 
-def _betting(question: Question) -> Callable[[float], bool]:
-    sides = []
-    for limit, sign in ((question.low, 1), (question.high, -1)):
-        # A limit at the edge of the support holds by itself, and no bet could show that.
-        if math.isfinite(limit) and limit != question.support[::sign][0]:
-            support, mean = _as_share(question, limit, sign)
-            wagers = Wager(mean, question.risk), Wager(1 - mean, question.refuting_risk)
-            sides.append((support, *wagers))
+class Limit:
+    """One limit, restated as: the mean of `share(value)`, in [0, 1], is at least `needs()`.
 
-    def promising(value: float) -> bool:
-        shown, refuted = True, False
-        for support, showing, refuting in sides:
-            share = support(value)
-            shown &= showing.wins(share)
-            refuted |= refuting.wins(1 - share)
-        return shown or refuted
+    `sign` is 1 for a lower limit and -1 for an upper one.
+    """
 
-    return promising
+    def __init__(self, question: Question, limit: float, sign: int) -> None:
+        self._quantile, self._limit, self._sign = question.quantile, limit, sign
+        self._worst, self._best = question.support[::sign]
+        self.showing = Wager(self.needs(question.slack), question.risk)
+        self.refuting = Wager(1 - self.needs(), question.refuting_risk)
 
+    def share(self, value: float, slack: float = 0.0) -> float:
+        """How good a value is, from 0 to 1."""
+        if self._quantile is not None:
+            return float(self._sign * (value - self._limit) >= -slack)
+        return min(max((value - self._worst) / (self._best - self._worst), 0.0), 1.0)
 
-def _as_share(
-    question: Question, limit: float, sign: int
-) -> tuple[Callable[[float], float], float]:
-    """Restate one limit as: the mean of this function, which lies in [0, 1], is at least that."""
-    if question.quantile is not None:
-        share = 1 - question.quantile if sign > 0 else question.quantile
-        return lambda value: float(sign * value >= sign * limit), share
-    worst, best = question.support[::sign]
-    return lambda value: (value - worst) / (best - worst), (limit - worst) / (best - worst)
-
-
-class _Moments:
-    """Welford's running mean and variance, with the extremes."""
-
-    def __init__(self, question: Question) -> None:
-        self.question = question
-        self.n = 0
-        self.mean = self.squares = 0.0
-        self.least, self.most = math.inf, -math.inf
-
-    def promising(self, value: float) -> bool:
-        self.n += 1
-        step = value - self.mean
-        self.mean += step / self.n
-        self.squares += step * (value - self.mean)
-        self.least, self.most = min(self.least, value), max(self.most, value)
-        if self.n < asymptotic.FIRST:
-            return False
-        q, sd = self.question, math.sqrt(self.squares / (self.n - 1))
-
-        def bounds(risk: float) -> tuple[float, float]:
-            below = asymptotic.reach(self.n, sd, self.mean - self.least, risk)
-            above = asymptotic.reach(self.n, sd, self.most - self.mean, risk)
-            return max(self.mean - below, q.support[0]), min(self.mean + above, q.support[1])
-
-        if q.low <= self.mean <= q.high:
-            return q.outcome(*bounds(q.risk)) == "pass"
-        return q.outcome(*bounds(q.refuting_risk)) == "fail"
+    def needs(self, slack: float = 0.0) -> float:
+        """The mean share at which the limit, moved by this slack, is just met."""
+        if self._quantile is not None:
+            return 1 - self._quantile if self._sign > 0 else self._quantile
+        return self.share(self._limit - math.copysign(slack, self._sign))

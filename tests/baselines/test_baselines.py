@@ -8,20 +8,28 @@ import pytest
 import pytest_modelsel as ms
 from pytest_modelsel.baselines import comparison as baselines
 from pytest_modelsel.baselines import files as baseline_files
+from pytest_modelsel.baselines.drift import drifts as drifts_of
 from pytest_modelsel.errors import BaselineError
+from pytest_modelsel.studies.study import experiment_of
+from pytest_modelsel.verdicts.betting import lower_bound
+from pytest_modelsel.writing import replace_file
 
 DAVEY = ms.designs.davey(n=100)
 STORED = Path(__file__).parents[1] / "data" / "baseline_format_1.json"
 
 
+def simulation(*arguments, **options):
+    return experiment_of(ms.Study(*arguments, **options)).at(0)
+
+
 def drifts(before, after, *claims, design=DAVEY, **options):
-    baseline = baselines.take(ms.Study(before, design, **options), claims)
-    return baselines.drifts(ms.Study(after, design, seed=5, **options), claims, baseline, 0.01)
+    baseline = baselines.take(simulation(before, design, **options), claims)
+    return drifts_of(simulation(after, design, **options | {"seed": 5}), claims, baseline, 0.01)
 
 
 def test_a_level_that_drifts_under_a_loose_limit_is_caught(t_tests):
     assert ms.Study(t_tests(0.10), DAVEY).shows(ms.type1 <= 0.3)
-    type1, type2 = drifts(t_tests(0.05), t_tests(0.10), ms.type1 <= 0.3, ms.type2 <= 0.9)
+    type1, type2 = drifts(t_tests(0.05), t_tests(0.10), ms.type1 <= 0.3, ms.type2 <= 0.9, reps=500)
     assert (type1.outcome, type1.reps, type1.seed) == ("drifted", 500, 0)
     assert type1.lower < 0.05 < type1.upper
     assert type2.outcome == "not shown"  # it moved, but to the side that its claim allows
@@ -59,26 +67,26 @@ def test_both_sides_of_a_between_claim_are_watched(coin, tiny):
 )
 def test_another_design_does_not_match(design, cause):
     baseline = baselines.take(
-        ms.Study(lambda X, y: [], ms.designs.binder(), reps=2), [ms.type1 <= 0.1]
+        simulation(lambda X, y: [], ms.designs.binder(), reps=2), [ms.type1 <= 0.1]
     )
-    baselines.require_match(baseline, ms.designs.binder())
+    baselines.matching([baseline], ms.designs.binder())
     with pytest.raises(BaselineError, match=cause):
-        baselines.require_match(baseline, design)
+        baselines.matching([baseline], design)
 
 
 def test_a_design_that_prints_alike_but_draws_differently_does_not_match():
     before, after = (
         ms.Design(ms.covariates.normal(2), {"x1": lambda x, k=k: k * x}) for k in (1, 1.001)
     )
-    baseline = baselines.take(ms.Study(lambda X, y: [], before, reps=2), [ms.type1 <= 0.1])
+    baseline = baselines.take(simulation(lambda X, y: [], before, reps=2), [ms.type1 <= 0.1])
     with pytest.raises(BaselineError, match="no longer draws"):
-        baselines.require_match(baseline, after)
+        baselines.matching([baseline], after)
 
 
 def test_a_file_of_format_1_opens_whole_and_still_matches_its_design():
-    (baseline,) = baseline_files.load(STORED)
+    ((baseline,),) = baseline_files.load(STORED)
     assert (baseline.method, baseline.seed, baseline.reps) == ("Stepwise()", 3, 12)
-    baselines.require_match(baseline, ms.designs.binder())
+    baselines.matching([baseline], ms.designs.binder())
     study = ms.Study(ms.methods.Stepwise(), ms.designs.binder(), seed=3, reps=12)
     assert baseline.values["type1"] == pytest.approx(study.values(ms.type1))
     assert baseline.values["pmse"] == pytest.approx(study.values(ms.pmse))
@@ -86,9 +94,9 @@ def test_a_file_of_format_1_opens_whole_and_still_matches_its_design():
 
 def test_values_survive_the_file(tmp_path):
     values = {"a b": [1 / 3, np.nan, -1e-300, 1e100] * 7}
-    baseline = replace(baseline_files.load(STORED)[0], values=values)
-    baseline_files.write(tmp_path / "new" / "b.json", baseline_files.dumps("t", [baseline]))
-    (loaded,) = baseline_files.load(tmp_path / "new" / "b.json")
+    baseline = replace(baseline_files.load(STORED)[0][0], values=values)
+    replace_file(tmp_path / "new" / "b.json", baseline_files.dumps("t", [[baseline]]))
+    ((loaded,),) = baseline_files.load(tmp_path / "new" / "b.json")
     assert loaded.values["a b"] == pytest.approx(values["a b"], rel=1e-10, abs=0, nan_ok=True)
 
 
@@ -100,7 +108,7 @@ def test_values_survive_the_file(tmp_path):
         (lambda text: "[]", "damaged"),
         (lambda text: "<<<<<<< HEAD\n" + text, "damaged"),
         (lambda text: text.replace("0.22222222222", "0.9", 1), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer format 2"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer format 3"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, damage, cause):
@@ -114,10 +122,10 @@ def test_an_interrupted_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
         path.write_bytes(text[:1].encode())
         raise KeyboardInterrupt
 
-    baseline_files.write(tmp_path / "b.json", "old")
+    replace_file(tmp_path / "b.json", "old")
     monkeypatch.setattr(Path, "write_text", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        baseline_files.write(tmp_path / "b.json", "new")
+        replace_file(tmp_path / "b.json", "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
@@ -142,4 +150,103 @@ def test_any_test_id_gives_a_safe_and_distinct_file_name():
 
 def test_a_comparison_that_could_not_fail_is_refused(full_model):
     with pytest.raises(BaselineError, match="too few"):
-        drifts(full_model, lambda X, y: full_model(X[:60], y[:60]), ms.pmse <= 50, reps=20)
+        drifts(full_model, lambda X, y: full_model(X[:60], y[:60]), ms.pmse <= 50, reps=5)
+
+
+@pytest.mark.parametrize("size", [1e-7, 1e-3])
+def test_rounding_is_neither_a_drift_nor_an_error_in_few_replications(full_model, size):
+    """A solver that stops early magnifies another BLAS kernel's rounding to about 1e-3."""
+
+    def rounded(X, y):
+        return full_model(X, y * (1 + size))
+
+    claims = ms.pmse <= 50, ms.ped0 <= 1, ms.pmse.median() <= 50
+    assert "drifted" not in {d.outcome for d in drifts(full_model, rounded, *claims, reps=20)}
+
+
+def erring(excess):
+    def err(X, y, rng):
+        offset = excess(rng) ** 0.5
+        return ms.Fit(predict=lambda X: X["x1"] + offset)
+
+    return err
+
+
+def test_removing_a_blow_up_at_a_small_price_is_no_drift(tiny):
+    wild = erring(lambda rng: rng.exponential() + 1e4 * (rng.random() < 0.05))
+    tame = erring(lambda rng: rng.exponential() + 0.5)
+    (drift,) = drifts(wild, tame, ms.pmse <= 5, design=tiny, reps=200)
+    assert (drift.outcome, drift.now < drift.saved) == ("not shown", True)
+    (drift,) = drifts(erring(lambda rng: rng.exponential()), tame, ms.pmse <= 5, design=tiny)
+    assert (drift.outcome, drift.cap[0]) == ("drifted", -drift.cap[1])
+    assert drift.lower < 0.5 < drift.upper
+
+
+def test_a_comparison_stops_at_a_drift_or_when_100_replications_are_identical(coin, tiny):
+    (same,) = drifts(coin(0.1), coin(0.1), ms.type1 <= 0.9, design=tiny)
+    assert (same.outcome, same.reps) == ("identical", 100)
+    assert (1 - same.unseen) ** 100 == pytest.approx(0.01)
+    (clear,) = drifts(coin(0.1), coin(0.4), ms.type1 <= 0.9, design=tiny)
+    assert (clear.outcome, clear.reps < 50) == ("drifted", True)
+    (slight,) = drifts(coin(0.1), coin(0.105), ms.type1 <= 0.9, design=tiny)
+    assert (slight.outcome, slight.reps) == ("not shown", 500)
+    (fixed,) = drifts(coin(0.1), coin(0.1), ms.type1 <= 0.9, design=tiny, reps=150)
+    assert (fixed.reps, fixed.unseen) == (150, None)
+
+
+def test_a_baselines_measures_share_the_risk(coin, tiny):
+    def bound(*others):
+        found = drifts(coin(0.1), coin(0.3), ms.type1 <= 0.9, *others, design=tiny, reps=60)
+        return found[0].lower
+
+    moves = np.subtract(*(ms.Study(coin(p), tiny, reps=60).values(ms.type1) for p in (0.3, 0.1)))
+    for others in ([], [ms.size <= 9, ms.fwer <= 0.9]):
+        share = lower_bound((moves + 1) / 2, np.ones(60), 0.01 / (1 + len(others)))
+        assert bound(*others) == pytest.approx(2 * share - 1)
+
+
+def test_saving_and_comparing_need_no_pytest(coin, tiny, tmp_path):
+    path, claims = tmp_path / "b.json", [ms.type1 <= 0.6, ms.type1 <= ms.type1.saved() + 0.2]
+    with pytest.raises(BaselineError, match=r"ms.baselines.save\(study"):
+        ms.baselines.compare(ms.Study(coin(0.1), tiny), path, *claims)
+    assert not ms.baselines.save(ms.Study(coin(0.9), tiny, reps=60), path, *claims)
+    assert not path.exists()
+    assert ms.baselines.save(ms.Study(coin(0.1), tiny, reps=100), path, *claims)
+    assert ms.baselines.compare(ms.Study(coin(0.1), tiny, seed=1), path, *claims)
+    report = ms.baselines.compare(ms.Study(coin(0.2), tiny), path, *claims)
+    assert (bool(report), all(report.verdicts)) == (False, True)
+    assert "type1: DRIFT" in str(report)
+
+
+def test_a_grid_keeps_a_baseline_for_each_design_wherever_it_stands(tiny, tmp_path):
+    def study(sizes, worse=0):
+        def method(X, y, rng):
+            return rng.random(10) < 0.02 * len(X) + 0.3 * (len(X) == worse)
+
+        return ms.Study(method, ms.Grid(tiny, n=sizes), reps=60)
+
+    path, claim = tmp_path / "b.json", ms.type1 <= 0.8
+    assert ms.baselines.save(study([3, 5, 7]), path, claim)
+    assert '"version": 2' in path.read_text()
+    assert "identical in 60 replications on each of 2 designs" in " ".join(
+        str(ms.baselines.compare(study([7, 3]), path, claim)).split()
+    )
+    report = ms.baselines.compare(study([5, 7, 3], worse=7), path, claim)
+    assert not report
+    assert report.record.drifts[0].position == 1
+    with pytest.raises(BaselineError, match="other designs"):
+        ms.baselines.compare(study([3, 4]), path, claim)
+
+
+def test_a_search_keeps_the_baseline_of_the_design_that_it_found(tiny, tmp_path):
+    def study(rate):
+        def method(X, y, rng):
+            return rng.random(10) < rate * len(X)
+
+        return ms.Study(method, ms.worst(ms.Grid(tiny, n=[2, 20, 3]), fits=40), reps=60)
+
+    path, claim = tmp_path / "b.json", ms.type1 <= 0.9
+    assert ms.baselines.save(study(0.01), path, claim)
+    assert ms.baselines.compare(study(0.01), path, claim)
+    report = ms.baselines.compare(study(0.025), path, claim)
+    assert (bool(report), report.record.drifts[0].position) == (False, 1)

@@ -140,8 +140,11 @@ def test_gaps_between_curves_and_their_derivatives(additive):
 
 
 def test_derivatives_see_the_bend_of_x6_at_zero(additive):
-    assert value(ms.ped1["x6"], additive(), reps=200) == pytest.approx(0.0041, rel=0.04)
-    assert value(ms.ped2["x6"], additive(), reps=200) == pytest.approx(0.0039, rel=0.04)
+    x = ms.designs.binder(n=200_000).draw(1).X["x6"]
+    x = x[(x > 0) & (x < x.quantile(0.95))]
+    first, second = np.mean((0.25 / (x + 1)) ** 2), np.mean((0.25 / (x + 1) ** 2) ** 2)
+    assert value(ms.ped1["x6"], additive(), reps=200) == pytest.approx(first, rel=0.06)
+    assert value(ms.ped2["x6"], additive(), reps=200) == pytest.approx(second, rel=0.12)
 
 
 def test_the_kinks_of_a_linear_spline_do_not_blow_up_ped2(additive):
@@ -192,7 +195,7 @@ def test_least_squares_inference_is_read_from_statsmodels():
     assert study.values(ms.bias["x1"])[4] == pytest.approx(ols(data.X, data.y).params["x1"] - 1)
 
 
-def test_only_reported_pvalues_and_intervals_count():
+def test_stated_pvalues_and_intervals_count():
     def method(X, y):
         return ms.Fit(
             selected=["x1", "x6"],
@@ -202,10 +205,12 @@ def test_only_reported_pvalues_and_intervals_count():
         )
 
     expected = {
-        ms.rejection(0.05): 1 / 3,
-        ms.rejection(0.2): 2 / 3,
+        ms.rejection(0.05)["x6", "x7", "x8"]: 1 / 3,
+        ms.rejection(0.2).given_selected(): 1,
+        ms.rejection(0.2).unconditional(): 1 / 5,
         ms.rejection(0.6)["x1"]: 1,
-        ms.coverage: 2 / 3,
+        ms.coverage["x1", "x2", "x6"]: 2 / 3,
+        ms.coverage.unconditional(): 6 / 10,
         ms.bias["x1"]: 0.25,
         ms.bias["x2"]: -1,
         ms.bias["x2"].capped(0.3): -0.3,
@@ -220,8 +225,8 @@ def test_a_replication_that_reports_nothing_is_left_out_and_counted(tiny):
 
     study = ms.Study(method, tiny, reps=40)
     silent = sum(tiny.draw(0, r).y[0] <= 0 for r in range(40))
-    assert np.isnan(study.values(ms.rejection(0.05))).sum() == silent
-    report = study.shows(ms.rejection(0.05) >= 0.5)
+    assert np.isnan(study.values(ms.rejection(0.05).given_selected())).sum() == silent
+    report = study.shows(ms.rejection(0.05).given_selected() >= 0.5)
     assert (report.verdicts[0].estimate, report.verdicts[0].reps) == (1, 40 - silent)
     assert f"lacks {silent} of 40" in str(report)
 
@@ -272,7 +277,7 @@ def test_a_users_measure_is_the_same_kind_of_object(full_model):
     [
         (lambda fit, data: 1.5, r"returned 1.5, outside its bounds \(0, 1\)"),
         (lambda fit, data: math.nan, "returned nan"),
-        (lambda fit, data: None, "returned None"),
+        (lambda fit, data: "yes", "returned 'yes'"),
         (lambda fit, data: 1 / 0, "raised ZeroDivisionError"),
     ],
 )

@@ -20,7 +20,7 @@ def test_each_claim_has_a_row_in_the_summary_and_in_the_failure(run):
             "*= modelsel =*",
             "test_it.py::test_a",
             *table,
-            "1 claim passed, 1 failed, in * s",
+            "1 claim passed, 1 failed; 1 test failed, in * s",
         ]
     )
 
@@ -108,7 +108,7 @@ def test_xfail_accepts_a_verdict_and_no_crash(run):
             "broken raised ZeroDivisionError*",
             "    return 1 / 0",
             'replay: pytest "test_it.py::test_crash" --modelsel-replay=0',
-            "0 claims passed, 1 failed (all expected to), in *",
+            "0 claims passed, 1 failed as expected; 2 tests failed, in *",
         ]
     )
 
@@ -278,6 +278,6 @@ def test_one_tests_claim_on_failures_does_not_excuse_anothers(run):
 
         def test_claims(study):
             assert study.shows(ms.failures <= 0.6)
-            assert study.estimate(ms.size).reps < 200
+            assert study.estimate(ms.size, ms.failures)[0].reps < 200
         def test_does_not(study): study.estimate(ms.size)
     """).assert_outcomes(passed=1, failed=1)

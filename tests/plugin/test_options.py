@@ -68,16 +68,17 @@ def test_the_json_report_and_the_junit_properties(pytester, run):
     assert (study["test"], study["passed"]) == ("test_it.py::test_fixture[0.1]", False)
     assert list(study) == [
         *("test", "method", "design", "seed", "risk", "rule", "replications", "passed"),
-        *("verdicts", "drifts", "notes", "suggestions"),
+        *("verdicts", "drifts", "notes", "suggestions", "estimates"),
     ]
     (verdict,) = study["verdicts"]
     assert list(verdict) == [
         *("claim", "outcome", "estimate", "lower", "upper", "reps", "low", "high"),
-        *("approximate", "notes", "seed", "replay"),
+        *("approximate", "notes", "seed", "replay", "mcse", "measure", "is_difference", "slack"),
+        *("cap", "design", "position", "blamed"),
     ]
     assert [verdict[key] for key in ("outcome", "low", "high")] == ["fail", None, 0.1]
     last = list(ElementTree.parse(pytester.path / "r.xml").iter("property"))[-1]
-    assert last.get("name") == "modelsel: type1[<a&b>] <= 0.5"
+    assert last.get("name") == "modelsel: test_it.py::test_marked: type1[<a&b>] <= 0.5"
     assert last.get("value").startswith("PASS")
 
 
@@ -94,9 +95,9 @@ def test_summary_json_and_baselines_are_the_same_however_the_tests_are_run(pytes
         return summary(result), files, properties
 
     plain = outputs()
-    assert len(plain[1]) == 5
+    assert (len(plain[1]), plain[2]) == (4, 4)
     assert outputs("--ff") == plain
-    assert outputs("--reruns=2")[:2] == plain[:2]
+    assert outputs("--reruns=2") == plain
     assert outputs("-n2") == plain
 
 

@@ -8,6 +8,11 @@ import pytest
 
 import pytest_modelsel as ms
 from pytest_modelsel.reports.detail import detail, facts
+from pytest_modelsel.studies.experiment import Experiment
+from pytest_modelsel.studies.judging import judge
+from pytest_modelsel.studies.study import experiment_of
+
+_FOR_PAGE = {}
 
 NAMES = "<script>", "a&b", "$x_$", '_"体重"'
 
@@ -37,9 +42,14 @@ class Parsed(HTMLParser):
 
 def recorded(study, *claims, test="test_a.py::test_a"):
     """The record that the plugin would make with --modelsel-html."""
-    study.for_report = facts(study.design)
-    record = study.judge(claims, trace=True) if claims else study.record(study.settings.reps)
-    return replace(record, test=test, command=f"pytest {test}", detail=detail(study, record))
+    plain = experiment_of(study)
+    experiment = _FOR_PAGE.setdefault(
+        study, Experiment(replace(plain.setup, noted=facts), plain.designs)
+    )
+    reps = experiment.settings.reps
+    record = judge(experiment, claims, trace=True).record if claims else experiment.record(reps)
+    found = detail(experiment.at(0), record.replications)
+    return replace(record, test=test, command=f"pytest {test}", detail=found)
 
 
 @pytest.fixture(scope="session", name="recorded")

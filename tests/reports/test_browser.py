@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 import pytest_modelsel as ms
-from pytest_modelsel.reports.page import page
+from pytest_modelsel.records import Run
+from pytest_modelsel.reports.page import page as page_of
 
 CHROMIUM = shutil.which("chromium")
 FLAGS = (
@@ -33,6 +34,10 @@ onload = () => document.body.textContent = JSON.stringify(Array.from(window, fra
 </script>"""
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
+
+
+def page(records):
+    return page_of(Run(records))
 
 
 def load(html, folder):

@@ -5,9 +5,15 @@ import numpy as np
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.records import Run
 from pytest_modelsel.reports.detail import MOST_ROWS, SAMPLE, detail
 from pytest_modelsel.reports.noting import EARLY
-from pytest_modelsel.reports.page import page
+from pytest_modelsel.reports.page import page as page_of
+from pytest_modelsel.studies.study import experiment_of
+
+
+def page(records):
+    return page_of(Run(records))
 
 
 def in_turn(*predictors):
@@ -60,7 +66,8 @@ def test_a_report_costs_no_further_fit(mixed):
 def test_without_noted_facts_only_the_first_replications_are_refitted_and_only_once(small):
     method = in_turn(right)
     study = study_of(method, small, EARLY)
-    detail(study, study.judge([ms.type1 <= 0.9]))
+    reps = study.shows(ms.type1 <= 0.9).verdicts[0].reps
+    detail(experiment_of(study).at(0), reps)
     assert method.calls == 2 * EARLY
 
 

@@ -9,11 +9,15 @@ import pytest
 import pytest_modelsel as ms
 from pytest_modelsel.display import table as claims
 from pytest_modelsel.errors import InputError
-from pytest_modelsel.records import Drift
+from pytest_modelsel.records import Drift, Run
 from pytest_modelsel.reports import extra, glossary
-from pytest_modelsel.reports.page import page
+from pytest_modelsel.reports.page import page as page_of
 from pytest_modelsel.studies.report import Report
 from pytest_modelsel.studies.tables import OVERALL
+
+
+def page(records):
+    return page_of(Run(records))
 
 
 def keeps(*names):
@@ -136,6 +140,7 @@ def test_jupyter_shows_a_report_without_counting_as_a_look(awkward, parsed):
     assert "✗ FAILtype2_shape[<script>] <= 0.2" in found.text
     assert "script" not in [tag for tag, _ in found.tags]
     assert not report.looked_at
+    assert not report
 
 
 def test_every_measure_in_the_table_is_explained():

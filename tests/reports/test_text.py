@@ -3,7 +3,7 @@ import math
 import pytest
 
 from pytest_modelsel.display import text
-from pytest_modelsel.records import Record, Verdict
+from pytest_modelsel.records import Record, Run, Verdict
 
 
 def verdict(claim, outcome, estimate, lower, upper, reps, notes=(), replay=None):
@@ -30,7 +30,7 @@ def test_the_table_is_aligned():
         "    x6: why",
         '    replay: pytest "t.py::test" --modelsel-replay=4',
     ]
-    assert text.totals([shown]) == "1 claim passed, 1 failed, in 0.0 s"
+    assert text.totals(Run([shown])) == "1 claim passed, 1 failed, in 0.0 s"
 
 
 def test_long_claims_notes_and_figures_stay_within_80_columns():

@@ -1,5 +1,6 @@
 import random
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_info
 
 import pytest_modelsel as ms
 from pytest_modelsel.errors import BaselineError, ClaimError, FitError, InputError, MethodError
+from pytest_modelsel.studies import feeding
 
 
 def outcomes(report):
@@ -94,31 +96,6 @@ def test_the_replication_to_replay_is_the_worst(coin, tiny):
         assert ms.type1(fit, data) == worst
 
 
-def test_a_plain_mean_is_marked_approximate_and_waits_for_100_replications(full_model):
-    def study(**options):
-        return ms.Study(full_model, ms.designs.davey(100), **options)
-
-    report = study().shows(ms.pmse <= 50, ms.pmse.capped(60) <= 50)
-    assert [(v.reps >= 100, v.approximate) for v in report.verdicts] == [
-        (True, True),
-        (False, False),
-    ]
-    assert "up to 4.5% of replications" in str(report)
-    assert outcomes(study(reps=30).shows(ms.pmse <= 50)) == ["pass"]
-    assert outcomes(study(reps=29).shows(ms.pmse <= 50)) == ["undecided"]
-    assert outcomes(study(max_reps=99).shows(ms.pmse <= 50)) == ["undecided"]
-
-
-def test_replications_that_dominate_a_mean_are_named(tiny):
-    wild = tiny.draw(0, 17).y[0]
-
-    def method(X, y):
-        return ms.Fit(predict=lambda X: X["x1"] * (1000 if y[0] == wild else 1))
-
-    report = ms.Study(method, tiny, reps=40).shows(ms.pmse <= 2)
-    assert "dominate the mean: 17 (" in report.verdicts[0].notes[0]
-
-
 def test_a_second_question_reuses_the_fits_of_the_first(full_model):
     method = Counting(full_model)
     study = ms.Study(method, ms.designs.binder(), reps=12)
@@ -194,7 +171,7 @@ def test_only_the_users_own_warnings_can_become_errors(tiny):
     def on_arrays(X, y):  # warns about feature names when it is probed
         return LinearRegression().fit(X.to_numpy(), y)
 
-    assert "warned" not in str(ms.Study(on_arrays, tiny, reps=3).shows(ms.type2 <= 0.9))
+    assert "warned" not in str(ms.Study(on_arrays, tiny, reps=5).shows(ms.type2 <= 0.9))
     unsettled = ms.Study(ms.methods.MFP(), ms.designs.binder(n=500), reps=20)
     assert "ConvergenceWarning" in str(unsettled.shows(ms.type1 <= 0.9))
     with pytest.raises(MethodError, match="raised UserWarning"):
@@ -222,6 +199,42 @@ def test_with_a_claim_on_failures_the_study_goes_on_and_redraws_nothing(tiny):
     assert (failures.estimate, type1.reps) == (np.mean(bad), 100 - sum(bad))
     assert type1.notes == [f"lacks {sum(bad)} of 100 replications run, in which the method failed"]
     assert study.values(ms.failures).tolist() == bad
+
+
+def test_whether_an_estimate_raises_does_not_depend_on_earlier_questions(tiny):
+    study = ms.Study(flaky, tiny, reps=100)
+    assert study.shows(ms.failures <= 0.6)
+    with pytest.raises(MethodError):
+        study.estimate(ms.type1)
+    type1, failures = study.estimate(ms.type1, ms.failures)
+    assert type1.reps == round(100 * (1 - failures.value)) < failures.reps == 100
+
+
+def test_a_study_shows_only_its_public_members(tiny):
+    members = {name for name in dir(ms.Study(flaky, tiny)) if not name.startswith("_")}
+    tables = {"summary", "by_variable", "complexity_table"}
+    assert members == {"design", "shows", "estimate", "values", "replay"} | tables
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A method that keeps x1 and x2, and takes a second by the study's clock."""
+    now = [0.0]
+    monkeypatch.setattr(feeding, "time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def slow(X, y):
+        now[0] += 1
+        return ["x1", "x2"]
+
+    return slow
+
+
+@pytest.mark.parametrize("options", [{}, {"reps": 500}, {"rule": "estimate"}], ids=str)
+def test_a_claim_that_is_unsettled_at_max_seconds_is_undecided(clock, tiny, options):
+    study = ms.Study(clock, tiny, max_seconds=19.5, **options)
+    easy, hard = study.shows(ms.type1 <= 0.9, ms.type1 <= 0.12).verdicts
+    assert (easy.outcome, hard.outcome, hard.reps) == ("pass", "undecided", 20)
+    assert "max_seconds was up after 20 replications" in hard.notes
 
 
 @pytest.mark.parametrize("rule", ["shown", "estimate"])
@@ -252,12 +265,12 @@ def test_a_test_that_cannot_fail_is_an_error(coin, tiny):
         ms.Study(coin(0), tiny).shows()
     with pytest.raises(ClaimError, match="no truth value"):
         assert ms.Study(coin(0), tiny)
-    for claim in (ms.type1 <= 0.5, ms.pmse <= 1, ms.size.median() <= 3):
+    for claim in (ms.type1 <= 0.5, ms.pmse.capped(2) <= 1.9, ms.size.median() <= 3):
         with pytest.raises(ClaimError, match="cannot fail"):
             ms.Study(coin(0), tiny, rule="not_refuted", reps=4).shows(claim)
-    silent = ms.Study(lambda X, y: ms.Fit(pvalues={}), tiny, rule="not_refuted", reps=50)
+    silent = ms.Study(lambda X, y: ms.Fit([], pvalues={}), tiny, rule="not_refuted", reps=50)
     with pytest.raises(ClaimError, match="0 usable replications"):
-        silent.shows(ms.rejection(0.05) <= 0.05)
+        silent.shows(ms.rejection(0.05).given_selected() <= 0.05)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,13 @@
 import pytest
 
 import pytest_modelsel as ms
-from pytest_modelsel.studies.suggesting import looseness, suggest
+from pytest_modelsel.studies import suggesting
+from pytest_modelsel.studies.study import experiment_of
+from pytest_modelsel.studies.suggesting import looseness
+
+
+def suggest(study, claims):
+    return suggesting.suggest(experiment_of(study), claims)
 
 
 def test_suggested_claims_pass_on_twenty_new_seeds():
@@ -26,6 +32,29 @@ def test_suggestions_keep_to_the_budget_and_to_what_the_method_can_answer(tiny):
     assert ms.Study(method, tiny, reps=100, seed=1).shows(*(eval(c, {"ms": ms}) for c in code))
 
 
+def test_an_unbounded_mean_is_suggested_with_its_cap(full_model):
+    design = ms.designs.davey(60)
+    claimed = [ms.pmse <= 99, ms.bias["x1"].between(-9, 9)]
+    code = suggest(ms.Study(full_model, design, reps=200), claimed)[:3]
+    assert [line.partition("(")[0] for line in code] == [
+        *("ms.pmse.capped", 'ms.bias["x1"].capped', 'ms.bias["x1"].capped'),
+    ]
+    assert ms.Study(full_model, design, reps=200, seed=1).shows(
+        *(eval(c, {"ms": ms}) for c in code)
+    )
+
+
+@pytest.mark.parametrize("space", [lambda grid: grid, lambda grid: ms.worst(grid, fits=60)])
+def test_a_limit_for_many_designs_is_the_one_that_the_worst_needs(tiny, space):
+    def method(X, y, rng):
+        return rng.random(10) < len(X) / 20
+
+    designs = space(ms.Grid(tiny, n=[2, 10, 3]))
+    type1, type2 = (eval(c, {"ms": ms}) for c in suggest(ms.Study(method, designs), [])[:2])
+    assert 0.5 < type1.high < 0.7
+    assert 0.9 < type2.high < 1
+
+
 @pytest.mark.parametrize(
     ("claims", "idle"),
     [
@@ -36,5 +65,6 @@ def test_suggestions_keep_to_the_budget_and_to_what_the_method_can_answer(tiny):
     ],
 )
 def test_claims_that_need_no_selection_are_pointed_out(claims, idle):
-    notes = looseness(ms.Study(ms.methods.Stepwise(), ms.designs.binder()), claims, None)
+    study = ms.Study(ms.methods.Stepwise(), ms.designs.binder())
+    notes = looseness(experiment_of(study), claims, None)
     assert [note.split()[3] for note in notes] == idle

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
-from pytest_modelsel.verdicts import betting
-from pytest_modelsel.verdicts.planning import safe_limit
+from pytest_modelsel.verdicts import betting, caps, estimates
+from pytest_modelsel.verdicts.planning import safe_limit, values_for_nominal
 from pytest_modelsel.verdicts.question import Question
 
 UNIT = (0, 1)
@@ -48,9 +48,53 @@ def test_a_quantile_may_equal_its_limit():
     assert question.outcome(*question.bounds(np.zeros(10))) == "pass"
 
 
-def test_constant_values_at_the_limit_show_nothing_about_an_unbounded_mean():
-    question = Question(high=0)
-    assert question.outcome(*question.bounds(np.zeros(500))) == "undecided"
+def test_there_is_no_yes_while_the_unclipped_mean_is_beyond_the_limit():
+    question, values = Question(high=1, support=(0, 10)), np.full(300, 0.5)
+    assert question.answer(values) == "pass"
+    values[7] = 1000
+    assert question.outcome(*question.bounds(values)) == "pass"
+    assert (question.answer(values), question.needed(values)) == ("undecided", None)
+
+
+@pytest.mark.parametrize(
+    ("rate", "n", "outcome"),
+    [(0.1, 1000, "pass"), (0.125, 20_000, "fail"), (0.125, 200, "undecided"), (0.3, 100, "fail")],
+)
+def test_a_slack_loosens_the_yes_alone_and_a_no_wins(rate, n, outcome):
+    values = 1.0 * (np.arange(n) < rate * n)
+    assert Question(high=0.1, support=UNIT, slack=0.05).answer(values) == outcome
+    assert Question(low=0.9, support=UNIT, slack=0.05).answer(1 - values) == outcome
+
+
+@pytest.mark.parametrize("level", [0.01, 0.05, 0.5])
+def test_a_nominal_budget_shows_a_yes_or_no_measure_at_its_level_99_times_in_100(level):
+    """Every path is counted, so no simulation error is left."""
+    question = Question(high=level, support=UNIT, slack=level / 2)
+    budget = values_for_nominal(question, 10**6)
+    alive, first, passed = np.array([1.0]), 0, 0.0
+    for n in range(1, budget + 1):
+        alive = np.convolve(alive, [1 - level, level])
+        if n >= 10:
+            ones = first + np.arange(len(alive), dtype=float)
+            refuted = betting.shows_share(ones, n, level, 0.01)
+            shown = betting.shows_share(n - ones, n, 1 - 1.5 * level, 0.01) & ~refuted
+            passed += alive[shown].sum()
+            first += int(shown.sum())
+            alive = alive[~(shown | refuted)]
+        if len(alive) == 0:
+            break
+    assert passed >= 0.99
+
+
+def test_a_cap_holds_its_limits_well_inside_and_ignores_one_wild_value():
+    pilot = np.random.default_rng(0).normal(5, 1, 20)
+    low, high = caps.around(pilot, [5.2])
+    assert low < 5 - 4 < 5 + 4 < high < 15
+    assert caps.around(np.append(pilot, 1e9), [5.2])[1] < 20
+    for constant in (np.zeros(20), np.full(20, 3.0), np.empty(0)):
+        for limit in (0, 3):
+            low, high = caps.around(constant, [limit])
+            assert low + 0.5 < limit < high - 0.5
 
 
 def test_the_projection_settles_the_question_and_little_less_does():
@@ -64,7 +108,7 @@ def test_the_projection_settles_the_question_and_little_less_does():
 def test_the_error_of_a_median_is_that_of_normal_theory():
     values = np.random.default_rng(0).standard_normal(100_000)
     expected = math.sqrt(math.pi / 2 / len(values))
-    assert Question(quantile=0.5).mcse(values) == pytest.approx(expected, rel=0.15)
+    assert estimates.mcse(values, 0.5) == pytest.approx(expected, rel=0.15)
 
 
 @pytest.mark.parametrize("upper", [True, False])

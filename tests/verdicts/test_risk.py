@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from pytest_modelsel.verdicts.question import Question
 from pytest_modelsel.verdicts.stopping import Monitor
@@ -16,7 +15,7 @@ def stop(question, stream):
     monitor = Monitor(question)
     for value in stream.tolist():
         if monitor.settled_by(value):
-            return question.outcome(*question.bounds(np.array(monitor.values))), len(monitor.values)
+            return question.answer(np.array(monitor.values)), len(monitor.values)
     return "undecided", len(stream)
 
 
@@ -32,7 +31,7 @@ AT_THE_LIMIT = {
     "quantile": ({"high": math.log(10), "quantile": 0.9}, lambda rng, n: rng.exponential(size=n)),
     "capped mean": (
         {"high": 1 - math.exp(-3), "support": (0, 3)},
-        lambda rng, size: rng.exponential(size=size).clip(max=3),
+        lambda rng, size: rng.exponential(size=size),
     ),
 }
 
@@ -60,16 +59,6 @@ def test_the_exact_chance_of_a_false_pass_is_within_the_risk():
     assert 0.003 < passed <= 0.01
 
 
-@pytest.mark.parametrize(
-    ("distribution", "published"), [(stats.expon(), 0.002), (stats.lognorm(1), 0.006)]
-)
-def test_plain_means_pass_falsely_no_more_than_documented(distribution, published):
-    streams = distribution.rvs((1500, 400), random_state=np.random.default_rng(0))
-    passed, failed = rates(Question(high=distribution.mean()), streams)
-    assert passed <= published + 3 * math.sqrt(published / len(streams))
-    assert failed <= 0.01
-
-
 @pytest.mark.parametrize(("rate", "limit", "most"), [(0.2, 0.3, 55), (0.05, 0.1, 125)])
 def test_a_clear_claim_is_shown_soon(rate, limit, most):
     streams = np.random.default_rng(0).binomial(9, rate, (200, 1000)) / 9
@@ -87,15 +76,12 @@ def test_a_clear_claim_is_shown_soon(rate, limit, most):
         Question(0.45, 0.6, UNIT),
         Question(high=0.4, quantile=0.5),
         Question(0.3, 0.9, quantile=0.8),
-        Question(high=0.36),
-        Question(low=0.36, support=(0, math.inf)),
+        Question(high=0.33, support=(0, 0.5)),
+        Question(high=0.28, support=UNIT, slack=0.06),
+        Question(low=0.3, quantile=0.5, slack=0.1),
     ],
 )
 def test_the_monitor_stops_at_the_first_value_that_settles_the_bounds(question):
     stream = np.random.default_rng(1).beta(2, 5, 400)
-    first = next(
-        n
-        for n in range(10 if question.exact else 100, 400)
-        if question.outcome(*question.bounds(stream[:n])) != "undecided"
-    )
+    first = next(n for n in range(10, 400) if question.answer(stream[:n]) != "undecided")
     assert stop(question, stream)[1] == first

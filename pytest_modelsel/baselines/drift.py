@@ -1,0 +1,167 @@
+"""Whether measures have moved since their baseline, toward a side that a claim forbids."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.baselines.comparison import saved_values, watched
+from pytest_modelsel.baselines.files import Baseline
+from pytest_modelsel.errors import BaselineError
+from pytest_modelsel.measures.claims import Claim
+from pytest_modelsel.measures.quantity import difference_bounds
+from pytest_modelsel.records import Drift
+from pytest_modelsel.studies.series import Series, difference
+from pytest_modelsel.studies.simulation import (
+    PILOT,
+    Sampling,
+    Simulation,
+    counts_failures,
+    restartable,
+)
+from pytest_modelsel.verdicts import caps
+from pytest_modelsel.verdicts.estimates import estimate
+from pytest_modelsel.verdicts.question import Question
+from pytest_modelsel.verdicts.shifts import least_rise
+
+#: A comparison ends if this many replications are identical.
+IDENTICAL_REPS = 100
+
+#: A solver that stops early magnifies rounding, but to far less than this share of the values' SD.
+_NEGLIGIBLE = 0.1
+
+
+@restartable
+def drifts(
+    simulation: Simulation, claims: Sequence[Claim], baseline: Baseline, risk: float
+) -> list[Drift]:
+    """Repeat the baseline's replications, until a measure drifts or all are seen to be unchanged.
+
+    The measures share the risk. The bounds hold at every number of replications, so looking
+    along the way adds nothing to it.
+    """
+    limits = {m: pair for m, pair in watched(claims).items() if simulation.applies(m)}
+    tolerant = counts_failures([claim.measure for claim in claims])
+    sampling, fixed = Sampling(baseline.seed, tolerant=tolerant), simulation.settings.reps
+    reps = min(baseline.reps, fixed or baseline.reps)
+    changes = [
+        _Change(
+            simulation.series(measure, sampling),
+            saved_values(baseline, measure),
+            Question(low, high, risk=risk, among=len(limits)),
+        )
+        for measure, (low, high) in limits.items()
+    ]
+    series, done, found = [change.series for change in changes], 0, list[Drift]()
+    with simulation.setup.feeding() as feeder:
+
+        def pilot(of: Series) -> Floats:
+            later = [simulation.series(m, replace(sampling, first=PILOT)) for m in limits]
+            return simulation.pilot(of.measure, sampling, feeder, later=later).array()
+
+        for look in [reps] if fixed else _looks(reps):
+            done += feeder.feed(series, range(done, look))
+            found = [change.drift(pilot) for change in changes]
+            outcomes = {drift.outcome for drift in found}
+            if "drifted" in outcomes:
+                break
+            if outcomes <= {"identical"} and IDENTICAL_REPS <= done < reps:
+                found = [replace(drift, unseen=1 - risk ** (1 / done)) for drift in found]
+                break
+        else:
+            for change in changes:
+                change.require_enough()
+    place = simulation.place(0, baseline.seed)
+    return [
+        replace(d, seed=place.seed, design=place.design, position=place.position) for d in found
+    ]
+
+
+def _looks(reps: int) -> Iterator[int]:
+    """The numbers of replications at which the values are looked at."""
+    look = 14
+    while look < reps:
+        yield look
+        later = look + look // 4 + 1
+        look = IDENTICAL_REPS if look < IDENTICAL_REPS < later else later
+    yield reps
+
+
+class _Change:
+    """One measure's values, now and then."""
+
+    def __init__(self, series: Series, saved: Sequence[float], question: Question) -> None:
+        self.series, self._level = series, series.measure.level
+        self._saved = np.array([series.measure.cut(value) for value in saved])
+        support = difference_bounds(series.support, series.support)
+        self._question = replace(question, support=support)
+        self._needs_cap = self._level is None and math.isinf(support[1])
+        self._cap: list[float] | None = None
+
+    def drift(self, pilot: Callable[[Series], Floats]) -> Drift:
+        """The change so far. `pilot` gives other values of the measure, to choose a cap."""
+        paired, now, then, moves = self._pairs()
+        gaps = np.isnan(self.series.array())
+        identical = not moves.any() and np.array_equal(gaps, np.isnan(self._saved[: len(gaps)]))
+        if self._needs_cap and self._cap is None and not identical:
+            values = pilot(self.series)
+            support = caps.for_changes(values[~np.isnan(values)])
+            self._question, self._cap = replace(self._question, support=support), list(support)
+        question = self._question
+        lower, upper = self._bounds(np.where(moves == 0, then, now), then)
+        drifted = question.outcome(lower, upper) == "fail"
+        if drifted and self._level is None:
+            # Clipping must not turn a change for the better, such as a blow-up removed, around.
+            drifted = not question.met_by(estimate(moves))
+        worst = int(paired[moves.argmax() if lower > 0 else moves.argmin()]) if drifted else None
+        forbidden = [upper] * (question.high == 0) + [lower] * (question.low == 0)
+        return Drift(
+            measure=str(self.series.measure),
+            outcome="identical" if identical else "drifted" if drifted else "not shown",
+            saved=estimate(then, self._level),
+            now=estimate(now, self._level),
+            lower=float(lower),
+            upper=float(upper),
+            unexcluded=float(max(forbidden, key=abs)),
+            of_share=self._level is not None,
+            reps=len(paired) * self.series.span,
+            seed=0,
+            replay=None if worst is None else worst * self.series.span,
+            cap=self._cap,
+        )
+
+    def require_enough(self) -> None:
+        """Refuse a real change that so few pairs could never show to be a drift."""
+        paired, _, then, moves = self._pairs()
+        gaps = np.isnan(self.series.array())
+        if np.array_equal(gaps, np.isnan(self._saved[: len(gaps)])) and (
+            not moves.any() or np.abs(moves).mean() <= _NEGLIGIBLE * then.std()
+        ):
+            return
+        extremes = (self._bounds(then + far, then) for far in (-1e100, 1e100))
+        if all(self._question.outcome(*bounds) != "fail" for bounds in extremes):
+            raise BaselineError(
+                f"{self.series.measure} has changed, and {len(paired)} pairs of values are too few "
+                "for any drift to be shown.",
+                "Give the test more reps, and save its baseline again.",
+            )
+
+    def _pairs(self) -> tuple[Indices, Floats, Floats, Floats]:
+        """Where both have a value: the positions, the values now and then, and the moves."""
+        now = self.series.array()
+        then = self._saved[: len(now)]
+        paired = np.flatnonzero(~np.isnan(now + then))
+        now, then = now[paired], then[paired]
+        moves = np.array([difference(a, b) for a, b in zip(now, then, strict=True)], dtype=float)
+        return paired, now, then, moves
+
+    def _bounds(self, now: Floats, then: Floats) -> tuple[float, float]:
+        if self._level is not None:
+            risk = self._question.refuting_risk
+            rise = least_rise(now, then, self._level, risk)
+            return rise, -least_rise(-now, -then, 1 - self._level, risk)
+        if self._needs_cap and self._cap is None:  # nothing has moved, so no cap was chosen
+            return self._question.support
+        return self._question.bounds(now - then)
