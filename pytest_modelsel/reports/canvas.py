@@ -38,9 +38,11 @@ class Picture(Figure):
         return image.getvalue(), {"width": round(100 * self.get_figwidth())}
 
 
-def grid(panels: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
-    """A figure with so many axes, each of this size in inches."""
-    columns = min(_COLUMNS, panels)
+def grid(
+    panels: int, width: float, height: float, columns: int | None = None
+) -> tuple[Figure, list[Axes]]:
+    """A figure with so many axes, each of this size in inches; by default, three to a row."""
+    columns = min(columns or _COLUMNS, panels)
     rows = math.ceil(panels / columns)
     figure = Picture(figsize=(width * columns, height * rows + 0.3), layout="constrained")
     return figure, [_dressed(figure.add_subplot(rows, columns, k + 1)) for k in range(panels)]
