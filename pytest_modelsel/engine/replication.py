@@ -18,17 +18,15 @@ from threadpoolctl import ThreadpoolController
 from pytest_modelsel.designs.dataset import Dataset
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.errors import (
-    FitError,
     MethodError,
     ModelselError,
     ReferenceMethodWarning,
     UnanswerableError,
     interrupts,
-    listing,
 )
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.fits.seeding import globals_restored, seed_globals
+from pytest_modelsel.fits.seeding import globals_restored
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.shapes import Curve
 
@@ -111,7 +109,6 @@ class Task:
     def fit(self, replication: int) -> tuple[Dataset, ReadFit]:
         """Run one replication, and let whatever the method raises through."""
         data = self.draw(replication)
-        seed_globals(data)
         return data, self.method.read(self.method.call(data), data)
 
     def run(self, replication: int, facts: Sequence[Fact]) -> Replication:
@@ -120,26 +117,13 @@ class Task:
 
     def run_on(self, data: Dataset, facts: Sequence[Fact]) -> Replication:
         """`run`, for a data set that has been drawn."""
-        seed_globals(data)
-        caught: list[warnings.WarningMessage] = []
-        try:
-            with warnings.catch_warnings(record=True) as caught:
-                returned = self.method.call(data)
-        except Exception as error:
-            failure = MethodError(
-                f"{self.method.label} raised {type(error).__name__}: {error}",
-                self._about_categories()
-                + "Fix the method. To go on past failures, claim a limit for ms.failures, or ask "
-                "for it too, as in study.estimate(measure, ms.failures).",
-            )
-            return Replication(dict.fromkeys(facts, _stored(failure, error)), _warned(caught))
+        fit, failure, caught, _ = self.method.attempt(data)
+        if fit is None:
+            assert failure is not None
+            return Replication(dict.fromkeys(facts, self._unread(failure)), _warned(caught))
+        found = {}
         # Whatever warns from here on was caused by reading the fit, and is not the method's.
         with warnings.catch_warnings(action="ignore"):
-            try:
-                fit = self.method.read(returned, data)
-            except Exception as error:
-                return Replication(dict.fromkeys(facts, self._unread(error)), _warned(caught))
-            found = {}
             for fact in facts:
                 try:
                     found[fact] = fact.compute(fit, data, *fact.args)
@@ -147,22 +131,9 @@ class Task:
                     found[fact] = self._unread(error)
         return Replication(found, _warned(caught), tuple(fit.remarks()))
 
-    def _about_categories(self) -> str:
-        if not (names := listing(self.design.schema.levels)):
-            return ""
-        return (
-            f"X has categorical columns: {names}. A method that needs numbers must code them "
-            "itself, in a formula or in a Pipeline that starts with a OneHotEncoder.\n"
-        )
-
     def _unread(self, error: Exception) -> StoredError:
-        if isinstance(error, ModelselError):
-            return _stored(error, error.__cause__)
-        unreadable = FitError(
-            f"Reading what {self.method.label} returned raised {type(error).__name__}: {error}",
-            "Make sure that the model is fitted, or return ms.Fit(selected=..., predict=...).",
-        )
-        return _stored(unreadable, error)
+        problem = self.method.unreadable(error)
+        return _stored(problem, problem.__cause__)
 
 
 #: For tasks with one design and one seed, the facts to note about each one's fit.

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from pytest_modelsel.designs.dataset import Dataset, Stream
+from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.designs.streams import Stream
 
 
-def seed_globals(data: Dataset) -> None:
-    """Seed NumPy's and Python's global generators for this replication."""
-    words = Stream.METHOD.of(data.seed, data.replication).generate_state(12)
+def seed_globals(data: Dataset, shift: int = 0) -> None:
+    """Seed NumPy's and Python's global generators for this replication; a `shift` gives others."""
+    words = Stream.METHOD.of(data.seed + shift, data.replication).generate_state(12)
     # The method's own rng starts from the first eight words.
     np.random.seed(words[8:10])  # noqa: NPY002
     random.seed(int(words[10]) << 32 | int(words[11]))

@@ -1,157 +1,206 @@
-"""Seeing what a function fits its model on.
+"""Seeing the calls of `fit` that a function makes.
 
 A fitted model does not say whether its columns were scaled or reordered, or its response
-logged, and its predictions need not give that away. So a function's first replications run under
-a profile hook that notes the arguments of each call of `fit`.
+logged, and its predictions need not show it. So while a function runs, the fitting methods of the
+classes that it is expected to return are wrapped, and note their arguments.
 """
 
-import sys
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from types import FrameType
-from typing import Any, NamedTuple, TypeGuard
-from weakref import WeakKeyDictionary
+import inspect
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial, wraps
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.errors import FitError
-from pytest_modelsel.fits.account import SAY_IT_YOURSELF, Predictor
-from pytest_modelsel.fits.predictions import predictions
+from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.fits.evidence import FitCall, Training, examine
+from pytest_modelsel.fits.fresh import resumes
+from pytest_modelsel.fits.signatures import parameters
 
-#: The hook slows Python code down, and a function that misleads does so from the start.
-WATCHED = 2
+#: The methods that fit a model, and whether each always builds on the fit before it.
+FITTING = {
+    "fit": False,
+    "fit_transform": False,
+    "fit_predict": False,
+    "partial_fit": True,
+    "gridsearch": True,
+}
 
-_FITTING = frozenset({"fit", "gridsearch"})
-_KEPT_FITS = 100
+#: A larger table is examined at once, since a copy for each of many models could fill the memory.
+_MOST_COPIED = 50_000
+
+_EARLIER = Training(problem="builds on a fit that was not made in this replication")
+
+_Evidence = Callable[[], Training]
 
 
-class Training(NamedTuple):
-    """The arguments of one call of fit."""
+class Watch:
+    """The fits that were seen during one call of a function."""
 
-    model: Any
-    X: Any
-    y: Any
+    def __init__(self, data: Dataset) -> None:
+        self._data = data
+        self._fits: dict[int, tuple[Callable[[], Any], list[_Evidence]]] = {}
+
+    def training(self, model: Any) -> Training | None:
+        """What this very object was fitted on; None if no fit of it was seen."""
+        fits = [evidence() for evidence in self._fits_of(model)]
+        return next((fit for fit in fits if fit.problem), fits[-1]) if fits else None
+
+    def before(self, model: Any, name: str, call: FitCall) -> list[_Evidence]:
+        """The evidence that will stand for the model if this call succeeds."""
+        earlier = self._fits_of(model)
+        self._fits.pop(id(model), None)
+        if not resumes(model, always=FITTING[name]):
+            earlier = []
+        elif not earlier:
+            earlier = [lambda: _EARLIER]
+        if np.prod(getattr(call.X, "shape", ())) > _MOST_COPIED:
+            training = examine(call, self._data)
+            return [*earlier, lambda: training]
+        # A fit may overwrite its arguments.
+        kept = call._replace(X=_copy(call.X), y=_copy(call.y))
+        return [*earlier, partial(examine, kept, self._data)]
+
+    def after(self, model: Any, evidence: list[_Evidence]) -> None:
+        """Keep the evidence for as long as the model exists."""
+        key, fits = id(model), self._fits
+        try:
+            fits[key] = weakref.ref(model, lambda _: fits.pop(key, None)), evidence
+        except TypeError:  # it has slots
+            fits[key] = lambda: model, evidence
+
+    def forget(self) -> None:
+        """Release the copies."""
+        self._fits.clear()
+
+    def _fits_of(self, model: Any) -> list[_Evidence]:
+        return self._fits[id(model)][1] if id(model) in self._fits else []
 
 
-_seen: WeakKeyDictionary[Dataset, deque[Training]] = WeakKeyDictionary()
+# Methods may fit in threads, and studies may run in threads, so each watch sees every fit.
+_lock = threading.Lock()
+_watches: list[Watch] = []
+_watchers: Counter[type] = Counter()
+_being_fitted: set[int] = set()
 
 
 @contextmanager
-def watching(data: Dataset) -> Iterator[None]:
-    """Note the outermost calls of any ``fit(self, X, ...)``, unless a profiler is at work."""
-    if sys.getprofile() is not None:
-        yield
-        return
-    fits = _seen[data] = deque(maxlen=_KEPT_FITS)
-    outermost = None
-
-    def hook(frame: FrameType, event: str, _: object) -> None:
-        nonlocal outermost
-        if outermost is not None:
-            if frame is outermost and event == "return":
-                outermost = None
-        elif event == "call" and (code := frame.f_code).co_name in _FITTING:
-            given = [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
-            model, X, y = [*given, None, None, None][:3]
-            if _is_table(X, 2) and code.co_varnames[0] == "self":
-                outermost = frame
-                # A fit may overwrite its arguments.
-                fits.append(Training(model, X.copy(), y.copy() if _is_table(y) else None))
-
-    sys.setprofile(hook)
+def watching(classes: Collection[type], data: Dataset) -> Iterator[Watch]:
+    """See the fits of objects of exactly these classes, which are left as they were found."""
+    watch = Watch(data)
+    with _lock:
+        _watches.append(watch)
+        for kind in classes:
+            _watchers[kind] += 1
+            if _watchers[kind] == 1:
+                _wrap(kind)
     try:
-        yield
+        yield watch
     finally:
-        sys.setprofile(None)
+        with _lock:
+            _watches.remove(watch)
+            for kind in classes:
+                _watchers[kind] -= 1
+                if not _watchers[kind]:
+                    del _watchers[kind]
+                    _unwrap(kind)
 
 
-def training_of(model: Any, data: Dataset) -> Training | None:
-    """What a model was last seen to be fitted on."""
-    return next((fit for fit in reversed(_seen.pop(data, ())) if fit.model is model), None)
+def mentioned_classes(function: Any) -> set[type]:
+    """The classes with a `fit` that a function's own code refers to: a guess at what it returns."""
+    if isinstance(function, partial):
+        values = [*function.args, *function.keywords.values()]
+        return mentioned_classes(function.func) | _fitting(values)
+    if inspect.ismethod(function):
+        return mentioned_classes(function.__func__) | _fitting([function.__self__])
+    if not inspect.isfunction(function):
+        return set()
+    names = function.__code__.co_names
+    values = [function.__globals__.get(name) for name in names]
+    values += function.__defaults__ or ()
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # the variable has no value yet
+            values.append(cell.cell_contents)
+    for module in [value for value in values if inspect.ismodule(value)]:
+        values += [vars(module).get(name) for name in names]
+    for value in [value for value in values if inspect.isfunction(value)]:
+        if value.__name__ == "make_pipeline":
+            values.append(value.__globals__.get("Pipeline"))
+    return _fitting(values)
 
 
-def require_raw(
-    training: Training, call: Callable[[Any], Any], predictor: Predictor, data: Dataset
-) -> None:
-    """Refuse a model whose predictions from the raw columns are not those of y that it made.
+def _fitting(values: list[Any]) -> set[type]:
+    kinds = (value if isinstance(value, type) else type(value) for value in values)
+    return {kind for kind in kinds if hasattr(kind, "fit")}
 
-    Rows may have been left out, repeated or added, so only a share of them need agree.
-    """
-    kind, y = type(training.model).__name__, _response(training)
-    numeric = data.design.family in ("gaussian", "poisson")
-    if numeric and y is not None and _found(y, data.response).mean() < 0.25:
-        raise FitError(
-            f"{kind} was fitted to another response than y.",
-            f"Use a TransformedTargetRegressor, or {SAY_IT_YOURSELF}",
-        )
-    ours = predictions(predictor, data.block.copy(), data)
+
+class _Watched:
+    """Stands in for a fitting method. Seen from the class or a subclass, it is that method."""
+
+    def __init__(self, kind: type, name: str, original: Any) -> None:
+        self.kind, self.name, self.original = kind, name, original
+        self.inherited = name not in vars(kind)
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        method = self.original.__get__(model, owner)
+        if type(model) is not self.kind or id(model) in _being_fitted:
+            return method
+
+        @wraps(method)
+        def watched(*args: Any, **keywords: Any) -> Any:
+            return _fit_watched(model, self.name, method, args, keywords)
+
+        return watched
+
+
+def _fit_watched(
+    model: Any, name: str, method: Any, args: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    call = _as_call(model, method, args, keywords)
+    evidence = [(watch, watch.before(model, name, call)) for watch in list(_watches)]
+    _being_fitted.add(id(model))
     try:
-        own = np.asarray(call(training.X), dtype=float).ravel()
-    except (KeyError, TypeError, ValueError):  # its fit takes another table than its predict
-        return
-    agree = _close(own, ours) if _same_rows(training, data) else _found(own, ours)
-    if agree.mean() < 0.25:
-        raise FitError(
-            f"{kind} was fitted on transformed or reordered columns, so it cannot predict from "
-            "those of X.",
-            f"Put the transformation in a Pipeline, or {SAY_IT_YOURSELF}",
-        )
+        result = method(*args, **keywords)
+    finally:
+        _being_fitted.discard(id(model))
+    for watch, found in evidence:
+        watch.after(model, found)
+    return result
 
 
-def require_order(training: Training, columns: Sequence[str], data: Dataset) -> None:
-    """Refuse a selector that knows its columns by position, if those are not the positions in X.
-
-    Rescaled columns are fine.
-    """
-    X, schema = training.X, data.design.schema
-    if isinstance(X, pd.DataFrame) and set(X.columns) <= set(schema.names):
-        in_order = list(X.columns) == list(columns)
-    elif (in_order := X.shape[1] == len(columns)) and not schema.levels:
-        own, raw = np.asarray(X, dtype=float).T, data.block[[schema.position[c] for c in columns]]
-        if _same_rows(training, data):
-            likeness = np.abs(_standardised(own) @ _standardised(raw).T)
-            in_order = bool((likeness.diagonal() >= likeness.max(axis=1) - 0.1).all())
-        else:  # a column that is not its own must at least not be another
-            strays = [x for x, mine in zip(own, raw, strict=True) if not _found(x, mine).all()]
-            in_order = not any(_found(x, raw.ravel()).all() for x in strays)
-    if not in_order:
-        raise FitError(
-            f"{type(training.model).__name__} was fitted on other columns than those of X in "
-            "their order, and it does not know their names.",
-            "Return the names, as in columns[selector.get_support()], or ms.Fit(selected=...).",
-        )
+def _as_call(model: Any, method: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> FitCall:
+    names = [*parameters(method)]
+    names += ["X", "y", *(f"argument {k + 1}" for k in range(2, len(args)))][len(names) :]
+    given = dict(zip(names, args, strict=False)) | keywords
+    X, y = given.pop(names[0], None), None if "duration_col" in names else given.pop(names[1], None)
+    return FitCall(
+        X, y, given, given.get("formula") or getattr(model, "__dict__", {}).get("formula")
+    )
 
 
-def _is_table(given: object, least: int = 1) -> TypeGuard[Any]:
-    return isinstance(given, np.ndarray | pd.DataFrame | pd.Series) and least <= given.ndim <= 2
+def _wrap(kind: type) -> None:
+    for name in FITTING:
+        original = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
+        if hasattr(original, "__get__"):
+            with suppress(TypeError):  # a compiled class cannot be changed, so its fits go unseen
+                setattr(kind, name, _Watched(kind, name, original))
 
 
-def _response(training: Training) -> Floats | None:
-    y = np.asarray(training.y)
-    return y.astype(float).ravel() if y.dtype.kind in "biuf" else None
+def _unwrap(kind: type) -> None:
+    for name in FITTING:
+        if isinstance(watched := vars(kind).get(name), _Watched):
+            if watched.inherited:
+                delattr(kind, name)
+            else:
+                setattr(kind, name, watched.original)
 
 
-def _same_rows(training: Training, data: Dataset) -> bool:
-    y = _response(training)
-    return y is not None and y.shape == data.response.shape and _close(y, data.response).all()
-
-
-def _close(a: Floats, b: Floats) -> Any:
-    """Equal up to the rounding of float32."""
-    return np.abs(a - b) <= 1e-6 * np.abs(b) + 1e-5 * b.std()
-
-
-def _found(values: Floats, among: Floats) -> Any:
-    among = np.sort(among)
-    above = among.searchsorted(values).clip(1, len(among) - 1)
-    return _close(values, among[above]) | _close(values, among[above - 1])
-
-
-def _standardised(block: Floats) -> Floats:
-    centred: Floats = block - block.mean(axis=1, keepdims=True)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-300)
-    return centred
+def _copy(table: Any) -> Any:
+    if isinstance(table, pd.DataFrame | pd.Series | np.ndarray) or hasattr(table, "tocsr"):
+        return table.copy()
+    return np.array(table, dtype=object) if isinstance(table, list) else table

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -12,18 +12,10 @@ import pandas as pd
 
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.covariates import Covariates
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
-from pytest_modelsel.errors import (
-    FitError,
-    MethodError,
-    ModelselError,
-    UnanswerableError,
-    interrupts,
-)
+from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.errors import MethodError, ModelselError, UnanswerableError
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.fits.seeding import seed_globals
 from pytest_modelsel.properties.cases import Sample
 
 _UNSETTLED = re.compile("Convergence|Separation")
@@ -71,21 +63,17 @@ def answer(method: Method, sample: Sample, other_globals: bool) -> Answer:
     The global random generators start alike for every fit, unless `other_globals` is set.
     """
     data = _watched(sample)
-    seed_globals(replace(data, seed=data.seed + 1) if other_globals else data)
-    with warnings.catch_warnings(record=True, action="always") as caught, np.errstate(all="ignore"):
-        try:
-            returned = method.call(data)
-        except Exception as error:
-            if interrupts(error):
-                raise
-            raise MethodError(
-                f"{method.label} raised {type(error).__name__}: {error}",
-                "Mend the method, or give check() the family= or design= that it is meant for.",
-            ) from error
-        unsettled = [w.message for w in caught if _UNSETTLED.search(w.category.__name__)]
-        overwritten = _overwritten(data)
-        try:
-            fit = method.read(returned, data)
+    with warnings.catch_warnings(action="always"), np.errstate(all="ignore"):
+        fit, error, caught, _ = method.attempt(data, shift=int(other_globals))
+    if fit is None:
+        assert error is not None
+        if isinstance(error, MethodError) and error.__cause__:
+            remedy = "Fix the method, or give check() the family= or design= that it is meant for."
+            raise MethodError(error.cause, remedy) from error.__cause__
+        raise error
+    unsettled = [w.message for w in caught if _UNSETTLED.search(w.category.__name__)]
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             predict, predictions = _predictions(fit, sample)
             return Answer(
                 sample,
@@ -95,15 +83,12 @@ def answer(method: Method, sample: Sample, other_globals: bool) -> Answer:
                 predictions,
                 predict,
                 next((message for message in unsettled if isinstance(message, Warning)), None),
-                overwritten,
+                _overwritten(data),
             )
-        except Exception as error:
-            if isinstance(error, ModelselError) or interrupts(error):
-                raise
-            raise FitError(
-                f"What {method.label} returned cannot be read: {type(error).__name__}: {error}",
-                "Return a fitted model, the selected names, or an ms.Fit.",
-            ) from error
+    except ModelselError:
+        raise
+    except Exception as error:
+        raise method.unreadable(error) from error
 
 
 def _watched(sample: Sample) -> _Watched:
@@ -112,7 +97,11 @@ def _watched(sample: Sample) -> _Watched:
     rows = Covariates(
         "sample", sample.schema, lambda rng, n: block[:, rng.integers(sample.n, size=n)]
     )
-    design = Design(rows, n=sample.n, family=sample.family)
+    arguments = dict(source.design.family_arguments)
+    if source.design.truth.family.sets_noise:  # tolerances must follow a change in the units of y
+        change = float(sample.response.var() / (source.response.var() or 1.0))
+        arguments["error_variance"] = source.design.error_variance * change
+    design = Design(rows, n=sample.n, **arguments)
     signal = np.zeros(sample.n)
     return _Watched(design, source.seed, source.replication, block, sample.response, signal, sample)
 
@@ -148,7 +137,8 @@ def _predictions(
 ) -> tuple[Callable[[Floats], Floats], Floats] | tuple[None, None]:
     """The first kind of prediction that the fit offers."""
     schema, spread = sample.schema, float(sample.response.std()) or 1.0
-    link_unit = spread if sample.family == "gaussian" else 1.0
+    family = sample.source.design.truth.family
+    link_unit = spread if family.identity_link else 1.0
 
     def mean(block: Floats) -> Floats:
         return fit.predict(schema.frame(block.copy())) / spread
@@ -166,7 +156,7 @@ def _predictions(
 
     # A log hazard, like a sum of coefficients' effects, is defined only up to a constant.
     kinds: list[Callable[[Floats], Floats]] = [mean, link, partial(centred, effects)]
-    if sample.family == "cox":
+    if family.survival:
         kinds[:2] = [partial(centred, link)]
     for predict in kinds:
         if (values := _if_offered(partial(predict, sample.test_block))) is not None:

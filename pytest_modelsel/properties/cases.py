@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.dataset import Dataset
+from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.designs.schema import Schema
 
 _TEST_ROWS = 100

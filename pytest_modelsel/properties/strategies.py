@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from pytest_modelsel.arguments import one_of
 from pytest_modelsel.designs import covariates
 from pytest_modelsel.designs.covariates import Covariates
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.designs.families import FAMILIES
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import InputError

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -90,9 +91,40 @@ def far_from_zero(X, y):
     return fit
 
 
-def lifelines_on_some():
-    fitter = need("lifelines").CoxPHFitter
-    return lambda X, y: fitter().fit(X[SOME].join(y), "time", "event")
+def lifelines_on_some(kind="CoxPHFitter", **options):
+    fitter = getattr(need("lifelines"), kind)
+    return lambda X, y: fitter(**options).fit(X[SOME].join(y), "time", "event")
+
+
+def lifelines_spline():
+    return lifelines_on_some(baseline_estimation_method="spline", n_baseline_knots=2)
+
+
+def sksurv(kind, **options):
+    return getattr(need("sksurv.linear_model"), kind)(**options)
+
+
+def lightgbm(kind, **options):
+    return lambda: getattr(need("lightgbm"), kind)(n_estimators=4, n_jobs=1, verbose=-1, **options)
+
+
+def catboost(kind):
+    quiet = {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    return lambda: getattr(need("catboost"), kind)(iterations=4, depth=2, **quiet)
+
+
+def glum(**options):
+    return lambda: need("glum").GeneralizedLinearRegressor(**options)
+
+
+def gam_search():
+    make = gam("LinearGAM")
+    make()
+    return lambda X, y: make().gridsearch(X.to_numpy(), y, lam=[1, 10], progress=False)
+
+
+def importances(model):
+    return model.feature_importances_
 
 
 def mfp(family):
@@ -186,6 +218,32 @@ CASES = {
         C, lambda: need("lifelines").CoxPHFitter(penalizer=0.1), lambda m: m.params_.values
     ),
     "lifelines on chosen columns": Case(C, lifelines_on_some, some),
+    "lifelines with a spline baseline": Case(C, lifelines_spline, some),
+    "lifelines, Weibull": Case(C, lambda: lifelines_on_some("WeibullAFTFitter"), some),
+    "scikit-survival": Case(C, lambda: sksurv("CoxPHSurvivalAnalysis", alpha=1), coef),
+    "Coxnet behind a scaler": Case(
+        C, lambda: scaled(sksurv("CoxnetSurvivalAnalysis", alphas=[0.1])), coef
+    ),
+    "LightGBM": Case(G, lightgbm("LGBMRegressor"), importances, CONTINUOUS),
+    "LightGBM classifier": Case(B, lightgbm("LGBMClassifier"), importances, CONTINUOUS),
+    "LightGBM on counts": Case(
+        P, lightgbm("LGBMRegressor", objective="poisson"), importances, CONTINUOUS
+    ),
+    "CatBoost": Case(G, catboost("CatBoostRegressor"), importances, CONTINUOUS),
+    "CatBoost classifier": Case(B, catboost("CatBoostClassifier"), importances, CONTINUOUS),
+    "glum": Case(P, glum(family="poisson", alpha=0.05, l1_ratio=1), coef),
+    "glum with a formula": Case(G, glum(formula="x11 + np.log(x6 + 1) + x1 + x8"), some, {"x6"}),
+    "glum with y in its formula": Case(G, glum(formula="y ~ x11 + x6 + x1 + x8"), some),
+    "glum with y in its frame": Case(
+        G, lambda: lambda X, y: glum(formula="y ~ x11 + x6 + x1 + x8")().fit(X.join(y)), some
+    ),
+    "abess": Case(G, lambda: need("abess").LinearRegression(support_size=4), coef),
+    "abess classifier": Case(B, lambda: need("abess").LogisticRegression(support_size=4), coef),
+    "abess, Cox": Case(C, lambda: need("abess").CoxPHSurvivalAnalysis(support_size=3), coef),
+    "celer": Case(G, lambda: need("celer").Lasso(0.1), coef),
+    "pyGAM's search": Case(G, gam_search, lambda m: GAM, {"x1"}),
+    "skglm, Cox": Case(C, lambda: scaled(need("skglm").CoxEstimator(alpha=0.1)), coef),
+    "skglm classifier": Case(B, lambda: scaled(need("skglm").SparseLogisticRegression(0.03)), coef),
     "skglm": Case(
         G,
         lambda: need("skglm").GeneralizedLinearEstimator(penalty=need("skglm.penalties").L1(0.1)),
@@ -199,9 +257,9 @@ def test_reading_agrees_with_the_models_own_account(case, designs):
     method = Method(case.make())
     for replication in range(3):
         data = designs[case.family].draw(0, replication)
-        np.random.seed(replication)  # noqa: NPY002
-        model = method.call(data)
-        fit, own = method.read(model, data), case.own(model)
+        fit = method.read(method.call(data), data)
+        model = fit.model
+        own = case.own(model)
         own = own if isinstance(own, set) else set(NAMES[np.ravel(own) != 0])
         assert fit.selected == own
         assert fit.nonlinear == own & (case.bent(model) if callable(case.bent) else case.bent)
@@ -210,23 +268,57 @@ def test_reading_agrees_with_the_models_own_account(case, designs):
 @pytest.mark.parametrize("name", ["logistic", "poisson regressor"])
 def test_slopes_are_the_coefficients_on_the_link_scale(name, designs):
     method, data = Method(CASES[name].make()), designs[CASES[name].family].draw()
-    model = method.call(data)
-    expected = dict(zip(NAMES, np.ravel(coef(model)) / model[0].scale_, strict=True))
-    assert method.read(model, data).coefficients == pytest.approx(expected)
+    fit = method.read(method.call(data), data)
+    expected = dict(zip(NAMES, np.ravel(coef(fit.model)) / fit.model[0].scale_, strict=True))
+    assert fit.coefficients == pytest.approx(expected)
 
 
-def test_mlxtend_selector_gives_its_positions(binder):
+@pytest.mark.parametrize("names", [["a", "b", "c", "d"], [1, 2, 3, 4]], ids=["letters", "numbers"])
+def test_mlxtend_selector_gives_its_positions(read, names):
+    def covariates(rng, n):
+        return pd.DataFrame(rng.normal(size=(n, 4)), columns=names)
+
+    design = ms.Design(covariates, {names[1]: 1.0, names[2]: 1.0}, snr=9)
     selector = need("mlxtend.feature_selection").SequentialFeatureSelector(Ridge(), 2, cv=0)
-    for given in (selector, lambda X, y: selector.fit(X.to_numpy(), y)):
-        model = (method := Method(given)).call(data := binder.draw())
-        assert method.read(model, data).selected == set(NAMES[list(model.k_feature_idx_)])
+    for method in (selector, scaled(selector), lambda X, y: selector.fit(X.to_numpy(), y)):
+        assert read(method, design).selected == {str(name) for name in names[1:3]}
 
 
-def test_boruta_gives_its_mask(normal):
+def test_boruta_gives_its_mask(read, normal):
     forest = ensemble.RandomForestRegressor(max_depth=3)
-    method = Method(need("boruta").BorutaPy(forest, n_estimators=8, max_iter=10, random_state=0))
-    model = method.call(data := normal.draw())
-    assert method.read(model, data).selected == set(data.X.columns[model.support_]) != set()
+    boruta = need("boruta").BorutaPy(forest, n_estimators=8, max_iter=10, random_state=0)
+    fit = read(boruta, normal)
+    assert fit.selected == set(normal.draw().X.columns[fit.model.support_]) != set()
+    fit = read(scaled(boruta), normal)
+    assert fit.selected == set(normal.draw().X.columns[fit.model[-1].support_]) != set()
+
+
+def test_feature_engine_gives_what_it_does_not_drop(read):
+    fit = read(need("feature_engine.selection").DropCorrelatedFeatures(threshold=0.5))
+    assert fit.selected == set(NAMES) - set(fit.model.features_to_drop_) != set(NAMES)
+
+
+def test_interpret_gives_its_terms(read, normal):
+    machine = need("interpret.glassbox").ExplainableBoostingRegressor
+    options = {"outer_bags": 1, "max_rounds": 20, "n_jobs": 1, "smoothing_rounds": 5}
+    fit = read(machine(exclude=["x4", "x6"], interactions=[(0, 1)], **options), normal)
+    terms = [tuple(name.split(" & ")) for name in fit.model.term_names_]
+    assert fit.selected == {term[0] for term in terms} == {"x1", "x2", "x3", "x5"}
+    assert fit.interactions == {term for term in terms if len(term) == 2} != set()
+
+
+def test_only_a_log_hazard_has_shapes(read, designs):
+    forest = need("sksurv.ensemble").RandomSurvivalForest(3, max_depth=2)
+    for method in (forest, lifelines_on_some("LogNormalAFTFitter")):
+        fit = read(method, designs[C])
+        assert fit.selected in (set(SOME), splits(fit.model) if method is forest else None)
+        with pytest.raises(FitError, match="is unknown"):
+            _ = fit.nonlinear
+
+
+def test_the_log_hazard_of_a_spline_model_has_its_coefficients(read, designs):
+    fit = read(lifelines_spline(), designs[C])
+    assert fit.coefficients == pytest.approx(fit.model.params_["beta_"][SOME].to_dict())
 
 
 def test_a_pipeline_that_ends_in_a_selector_gives_what_it_lets_through(read, normal):
@@ -262,10 +354,9 @@ def test_a_margin_gives_curves_but_no_probabilities(read, designs):
         fit.predict(designs[B].draw().X)
 
 
-def test_a_probits_mean_is_its_own_probability(designs):
-    method, data = Method(CASES["Probit"].make()), designs[B].draw()
-    results = method.call(data)
-    assert method.read(results, data).predict(data.X) == pytest.approx(results.predict())
+def test_a_probits_mean_is_its_own_probability(read, designs):
+    fit = read(CASES["Probit"].make(), designs[B])
+    assert fit.predict(designs[B].draw().X) == pytest.approx(fit.model.predict())
 
 
 @pytest.mark.parametrize(("family", "name"), [(B, "Classifier"), (C, "CoxModel")])
@@ -281,7 +372,12 @@ def test_a_linear_model_without_a_method_for_the_link_is_read(read, designs, fam
             return X @ self.coef_ > 10 if family == B else X @ self.coef_
 
     fit = read(type(name, (Linear,), {})(), designs[family])
-    assert fit.coefficients == pytest.approx({"x3": 0.5})
+    assert (fit.selected, fit.curve("x3").slope) == ({"x3"}, pytest.approx(0.5))
+    if family == C:
+        assert fit.coefficients == pytest.approx({"x3": 0.5})
+    else:  # nothing shows that this margin is a logit
+        with pytest.raises(FitError, match="coef_ is unknown"):
+            fit.coefficient("x3")
 
 
 def test_labels_are_refused(read, probe, designs):

@@ -47,7 +47,7 @@ def test_names_positions_and_masks_are_read(read, normal, returned):
         (object(), r"(?s)neither predictions nor a selection.*ms\.Fit\(predict=predict\)"),
         (ms.Fit(selected=["x1"], nonlinear=["x2"]), "nonlinear, but not selected"),
         (ms.Fit(predict=np.zeros(3)), "needs a function"),
-        (ms.Fit(coefficients=np.ones(6)), "which variable each is for"),
+        (ms.Fit(coefficients=np.ones(5)), "which variable each is for"),
         (ms.Fit(predict=lambda X: X[["x1", "x2"]]), "one number for each row"),
     ],
     ids=lambda value: type(value).__name__,
@@ -104,10 +104,17 @@ def test_a_model_of_the_raw_columns_is_read(read, normal, method):
     assert read(method, normal).selected == {"x1", "x2"}
 
 
-def test_a_model_that_misses_its_training_rows_is_refused_in_any_replication(read, binder):
-    fit = read(lambda X, y: Lasso(0.05).fit(scale(X), y), replication=9)
-    with pytest.raises(FitError, match=r"(?s)far worse than a constant.*Pipeline.*ms\.Fit"):
-        fit.predict(binder.draw().X_test)
+def test_a_model_of_other_data_is_refused_in_any_replication(normal):
+    def at_times(X, y):
+        return Lasso(0.05).fit(X.clip(-3.5, 3.5), y)
+
+    study, refused = ms.Study(at_times, normal), []
+    for replication in range(20):
+        try:
+            study.replay(replication)
+        except FitError:
+            refused.append(replication)
+    assert refused == [r for r in range(20) if normal.draw(0, r).X.abs().max().max() > 3.5] != []
 
 
 @pytest.mark.parametrize(

@@ -177,7 +177,7 @@ def test_integer_response_is_tried():
     def method(X, y):
         centred = np.zeros_like(y)
         centred[:] = (y - y.mean()) / y.std()
-        return LinearRegression().fit(X, centred * y.std() + y.mean())
+        return ms.Fit(predict=LinearRegression().fit(X, centred * y.std() + y.mean()).predict)
 
     failure = caught(method, "integer_dtype")
     assert failure.changed_y.dtype == np.int64

@@ -1,4 +1,4 @@
-"""Finding a model's structure from its predictions alone.
+"""Finding which columns a model uses, and which of them bend.
 
 First each column is swept over its training range at one base row, which suggests whether it
 is unused, straight or curved. Then the suggestion is put to the test on the training rows. If
@@ -10,16 +10,14 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pytest_modelsel.arrays import Floats, Mask
+from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import FitError, ModelselError
-from pytest_modelsel.fits.batches import CELLS, Batches
-from pytest_modelsel.fits.dummies import Dummies
-from pytest_modelsel.fits.scales import EPS32, Scale, chords
-from pytest_modelsel.shapes.curve import BEND
-
-Positions = NDArray[np.intp]
+from pytest_modelsel.fits.probing.batches import CELLS, Batches
+from pytest_modelsel.fits.probing.dummies import Dummies
+from pytest_modelsel.fits.probing.rounding import EPS64, Sizes, rounding_noise
+from pytest_modelsel.fits.probing.scales import Scale, chords
+from pytest_modelsel.fits.probing.search import moving_columns
 
 _SAMPLE_ROWS = 200
 _SWAPPED_PAIRS = 50
@@ -30,11 +28,11 @@ _FEW_COLUMNS = 8
 #: How many ranks a value is moved, to find points at which predictions are not censored.
 _LADDER = np.array([-64, -16, -4, -1, 0, 1, 4, 16, 64])
 
-#: As shares of the response's scale: rounding noise below the first hides no real bend, and
-#: above the second it hides so many that no shape is read.
-_FINE, _COARSE = 0.01, 0.05
+#: Rounding noise above this share of the response's spread hides too many bends.
+_COARSE = 0.05
 
-_EPS64 = float(np.finfo(np.float64).eps)
+#: With more columns, a sweep of each would cost more than a search for those that are used.
+_WIDE = 1000
 
 _SATURATED = (
     "The model's predictions are so close to their bounds that they do not show its link scale.",
@@ -53,12 +51,10 @@ class Probe:
         Takes those to the scale on which curves are drawn.
     rows : ndarray
         The training rows, one row of the array for each column of X.
-    unit : float
-        The size of the response, to which all tolerances are relative.
-    tolerance : float
-        The smallest movement of predictions that is an effect.
-    grids : mapping
-        The grids on which curves are likely to be wanted; they ride along with the second call.
+    sizes : Sizes
+        What counts as an effect and as a bend.
+    grids : callable
+        Gives the grids on which curves are likely to be wanted, to be sent with the second call.
     is_continuous : callable
         Whether the column at a position can take values between those in the training rows.
 
@@ -67,7 +63,8 @@ class Probe:
     used, curved : mask over the columns
     movement, slopes : ndarray
         How far each column moves the predictions, and the slope of those that are not curved.
-    additive : bool
+    additive, examined : bool
+        Whether the effects add up, and whether each column had to be tried in every row.
     noise : float
         The departure from a straight line up to which a curve counts as straight.
     shapeless : FitError or None
@@ -79,37 +76,38 @@ class Probe:
         predict: Callable[[Floats], Floats],
         scale: Scale,
         rows: Floats,
-        unit: float,
-        tolerance: float,
-        grids: Mapping[int, Floats],
+        sizes: Sizes,
+        grids: Callable[[], Mapping[int, Floats]],
         is_continuous: Callable[[int], bool],
     ) -> None:
-        self._each = (batches := Batches(lambda block: scale(predict(block)), rows)).each
-        self._batches, self.scale, self._rows, self._unit = batches, scale, rows, unit
-        low, high = self._ends = rows.min(axis=1, keepdims=True), rows.max(axis=1, keepdims=True)
+        self.each = (batches := Batches(lambda block: scale(predict(block)), rows)).each
+        self._batches, self.scale, self.rows, self._sizes = batches, scale, rows, sizes
+        low, high = self.ends = rows.min(axis=1, keepdims=True), rows.max(axis=1, keepdims=True)
         is_high = rows == high
         self._binary = (is_high != (rows == low)).all(axis=1)
         sparse = [j for j in self._binary.nonzero()[0].tolist() if is_continuous(j)]
         self._binary[sparse] = False
-        self._dummies = Dummies(is_high, self._binary, high[:, 0])
+        self.dummies = Dummies(is_high, self._binary, high[:, 0])
         self._early: dict[int, tuple[Floats, Floats]] = {}
         self.shapeless: FitError | None = None
 
-        steps = self._sweep(sparse, tolerance)
-        wanted = [j for j in grids if self.curved[j]][:_EARLY_CURVES]
+        steps = self._sweep(sparse)
+        likely = grids() if np.count_nonzero(self.curved) else {}
+        wanted = [j for j in likely if self.curved[j]][:_EARLY_CURVES]
         try:
-            self.additive = self._confirm({j: grids[j] for j in wanted})
+            self.additive = self._confirm({j: likely[j] for j in wanted})
         except ModelselError:  # a model may refuse the grids, and still show its selection
             if not wanted:
                 raise
             self.additive = self._confirm({})
         # A tree can hide a split in a handful of rows, and censoring can hide anything in most.
-        if steps or scale.censored or not self.additive:
+        self.examined = steps or scale.censored or not self.additive
+        if self.examined:
             self._examine()
             if scale.censored:
                 self._climb()
-            self.additive = self._confirm({})
-        if self.noise > _COARSE * unit and (self.used & ~self._binary).any():
+            self.additive = self._confirm({}, thoroughly=True)
+        if self._rounding > _COARSE * sizes.spread and (self.used & ~self._binary).any():
             self.shapeless = FitError(
                 f"The model seems to predict in float32, whose rounding near {self._size:.3g} "
                 "is too coarse to show the shape of a curve.",
@@ -128,21 +126,35 @@ class Probe:
             if self.additive and j in self._early and self._early[j][0] is x
         }
         if rest := [j for j in points if j not in found]:
-            bases = self._base if self.additive else self._rows[:, :_DEPENDENCE_ROWS]
-            predictions = self._each(_moved(bases, j, points[j]) for j in rest)
+            bases = self._base if self.additive else self.rows[:, :_DEPENDENCE_ROWS]
+            predictions = self.each(_moved(bases, j, points[j]) for j in rest)
             found.update(zip(rest, predictions, strict=True))
         curves = {j: self.scale.drawn(values) for j, values in found.items()}
         if self.additive:
             return curves
         return {j: y.reshape(-1, len(points[j])).mean(axis=0) for j, y in curves.items()}
 
+    def row_curves(self, j: int, x: Floats) -> Iterator[Floats]:
+        """A column's effect along each of the first training rows, a few rows at a time."""
+        n = min(self.rows.shape[1], _SAMPLE_ROWS)
+        for start, stop in ((0, min(n, _DEPENDENCE_ROWS)), (_DEPENDENCE_ROWS, n)):
+            if start < stop:
+                blocks = (_moved(self.rows[:, [k]], j, x) for k in range(start, stop))
+                yield self.scale.drawn(np.array(list(self.each(blocks))))
+
+    def at_end(self, columns: list[int], end: int) -> Floats:
+        """The training rows with these columns at their lowest (0) or highest (1) value."""
+        moved = np.zeros(len(self.rows), dtype=bool)
+        moved[columns] = True
+        return self.dummies.mixed(self.rows, self.ends[end], moved)
+
     def is_exactly_straight(self, j: int) -> bool:
         """Whether a column is straight to double precision, so that its slope says it all."""
-        return not self.curved[j] and self._bends[j] <= 1e4 * _EPS64 * self._size
+        return not self.curved[j] and self._bends[j] <= 1e4 * EPS64 * self._size
 
-    def _sweep(self, sparse: list[int], tolerance: float) -> bool:
+    def _sweep(self, sparse: list[int]) -> bool:
         """Classify the columns at one base row. Returns whether any curve has flat stretches."""
-        rows, (low, high) = self._rows, self._ends
+        rows, (low, high) = self.rows, self.ends
         p, points = len(rows), 9 if len(rows) <= 100 else 3
         # Only values that occur, since a model may know a column by its levels; but a continuous
         # column that happens to have just two could not show a bend on those.
@@ -152,26 +164,33 @@ class Probe:
         for j in sparse:
             x[j] = np.linspace(x[j, 0], x[j, -1], points)
         bases = np.zeros(p, dtype=np.intp)
-        bases[self._dummies.linked] = self._dummies.bases
+        bases[self.dummies.linked] = self.dummies.bases
+
+        columns = np.arange(p) if p <= _WIDE else self._candidates()
 
         def blocks() -> Iterator[Floats]:
             yield rows
             width = max(CELLS // (p * points), 1)
-            for start in range(0, p, width):
-                chosen = np.arange(start, min(start + width, p))
+            for start in range(0, len(columns), width):
+                chosen = columns[start : start + width]
                 block = rows.take(bases[chosen].repeat(points), axis=1)
-                block.reshape(p, len(chosen), points)[chosen, chosen - start] = x[chosen]
+                block.reshape(p, len(chosen), points)[chosen, np.arange(len(chosen))] = x[chosen]
                 yield block
 
-        self._fitted, *swept = self._each(blocks())
-        y, sizes = np.concatenate(swept).reshape(p, points), np.abs(self._fitted)
-        if self.scale.smooth and not self.scale.known(self._fitted).any():
+        self.fitted, *swept = self.each(blocks())
+        y, sizes = np.full((p, points), self.fitted[0]), np.abs(self.fitted)
+        if swept:
+            y[columns] = np.concatenate(swept).reshape(-1, points)
+        if self.scale.smooth and not self.scale.known(self.fitted).any():
             raise FitError(*_SATURATED)
         # The prediction nearest 0 leaves a curve the most room before it is censored.
         self._base = rows[:, sizes.argmin(), None]
-        self._size = max(float(sizes.max()), self._unit)
-        self.noise = max(BEND * self._unit, self.scale.noise, self._rounding(y))
-        self.threshold = max(tolerance * self._unit, 64 * _EPS64 * self._size)
+        self._size = max(float(sizes.max()), self._sizes.spread)
+        self._rounding = rounding_noise(
+            self.each, rows, self._binary, self.fitted, y, self._size, self._sizes
+        )
+        self.noise = max(self._sizes.bend, self.scale.noise, self._rounding)
+        self.threshold = self._sizes.least_effect(self._size)
         self._require_steady()
 
         self.movement: Floats = y.max(axis=1) - y.min(axis=1)
@@ -184,33 +203,17 @@ class Probe:
         # Among many points, a single level pair is the top of a parabola.
         return int(np.count_nonzero(flat[self.curved])) > (points > 3)
 
-    def _rounding(self, swept: Floats) -> float:
-        """How large the rounding noise in the predictions may be."""
-        single = 8 * EPS32 * self._size
-        if single <= BEND * self._unit:
-            return single
-        # Far from zero it matters whether the model really is in single precision. It is not if
-        # it can answer a slight nudge with a slight change.
-        rows, (low, high) = self._rows[:, :_DEPENDENCE_ROWS], self._ends
-        nudged = np.minimum(rows + 1e-7 * (high - low) * ~self._binary[:, None], high)
-        try:
-            (moved,) = self._each([nudged])
-        except ModelselError:  # it knows some column by its levels
-            moved = self._fitted[:_DEPENDENCE_ROWS]
-        change, double = np.abs(moved - self._fitted[: len(moved)]), 64 * _EPS64 * self._size
-        if ((change > double) & (change < single / 256)).any():
-            return double
-        # Trees ignore a nudge in any precision, but only float32 keeps to its lattice.
-        values = np.append(self._fitted, swept)
-        spacing = float(np.spacing(np.float32(max(np.abs(values).min(), self._size / 4))))
-        steps = (values - values[0]) / spacing
-        if np.abs(steps - steps.round()).max() < 1e-3:
-            return single
-        return max(min(single, _FINE * self._unit), double)
+    def _candidates(self) -> Indices:
+        """The columns that move some row, and the dummies, which cannot be moved in groups."""
+        (fitted,) = self.each([self.rows])
+        threshold = self._sizes.least_effect(float(np.abs(fitted).max()))
+        free = np.delete(np.arange(len(self.rows)), self.dummies.linked)
+        found = moving_columns(self.each, self.rows, self.ends, free, threshold)
+        return np.union1d(found, self.dummies.linked)
 
-    def _confirm(self, grids: Mapping[int, Floats]) -> bool:
+    def _confirm(self, grids: Mapping[int, Floats], thoroughly: bool = False) -> bool:
         """Test on the training rows that the model is additive, with the columns as classified."""
-        rows, fitted, mixed = self._rows, self._fitted, self._dummies.mixed
+        rows, fitted, mixed = self.rows, self.fitted, self.dummies.mixed
         donors = rows.take(_shuffle(rows.shape[1]), axis=1)
         blocks = [mixed(rows, donors, ~self.used)]
         curved = np.count_nonzero(self.curved)
@@ -219,13 +222,14 @@ class Probe:
             blocks.append(mixed(rows[:, few], donors[:, few], self.used & ~self.curved))
         if curved > 1:
             # In an additive model, two rows that trade some of their values keep their sum.
-            m = min(rows.shape[1] // 2, _SWAPPED_PAIRS)
-            trade = _coins(len(rows), m) & self.curved[:, None]
-            a, b = rows[:, :m], rows[:, m : 2 * m]
+            first, second = _partners(rows.shape[1], thoroughly)
+            trade = np.zeros((len(rows), len(first)), dtype=bool)
+            trade[self.curved] = _coins(curved, len(first))
+            a, b = rows[:, first], rows[:, second]
             blocks += [np.where(trade, b, a), np.where(trade, a, b)]
         tests = len(blocks)
         blocks += [_moved(self._base, j, grid) for j, grid in grids.items()]
-        predictions = list(self._each(blocks))
+        predictions = list(self.each(blocks))
         for (j, grid), values in zip(grids.items(), predictions[tests:], strict=True):
             self._early[j] = grid, values
         self._require_steady()
@@ -239,48 +243,32 @@ class Probe:
             return False
         if curved == 1:
             return True
-        four = predictions[2], predictions[3], fitted[:m], fitted[m : 2 * m]
+        four = predictions[2], predictions[3], fitted[first], fitted[second]
         gaps = self._where_known(four[0] + four[1] - four[2] - four[3], *four)
         return bool(np.abs(gaps).max(initial=0) <= 2 * self.noise)
 
     def _examine(self) -> None:
         """Send each column that is not known to be curved to both of its ends in every row."""
         alone = self.used & ~self.curved
-        alone[self._dummies.linked] = True
+        alone[self.dummies.linked] = True
         unused = (~self.used & ~alone).nonzero()[0]
-        alone[unused if len(unused) <= _FEW_COLUMNS else self._sift(unused)] = True
+        if len(unused) > _FEW_COLUMNS:
+            unused = moving_columns(self.each, self.rows, self.ends, unused, self.threshold)
+        alone[unused] = True
         columns = alone.nonzero()[0]
-        ends = self._each(self._at(j, end) for j in columns[:, None] for end in (0, 1))
+        ends = self.each(self.at_end([j], end) for j in columns.tolist() for end in (0, 1))
         for j, low, high in zip(columns.tolist(), ends, ends, strict=True):
-            x = np.array([self._end_of(j, 0), self._rows[j], self._end_of(j, 1)])
-            self._classify(j, x.T, np.array([low, self._fitted, high]).T)
-
-    def _sift(self, columns: Positions) -> list[int]:
-        """Those of many columns that move some row. They go to their ends in groups, and a group
-        is split only if it moves the predictions, and then tried only on the rows that it moved.
-        """
-        found: list[int] = []
-        groups = [(group, np.arange(len(self._fitted))) for group in _split(columns)]
-        while groups:
-            ends = self._each(self._at(g, end, among) for g, among in groups for end in (0, 1))
-            suspects = []
-            for (group, among), low, high in zip(groups, ends, ends, strict=True):
-                moves = np.abs(np.array([low, high]) - self._fitted[among]).max(axis=0)
-                if len(moved := among[moves > self.threshold]) and len(group) == 1:
-                    found.append(group[0])
-                elif len(moved):
-                    suspects += [(part, moved) for part in _split(group)]
-            groups = suspects
-        return found
+            x = np.array([self._end_of(j, 0), self.rows[j], self._end_of(j, 1)])
+            self._classify(j, x.T, np.array([low, self.fitted, high]).T)
 
     def _climb(self) -> None:
         """Move the columns that seem straight by small steps too, since the ends are censored."""
-        n = self._rows.shape[1]
+        n = self.rows.shape[1]
         for j in (self.used & ~self.curved & ~self._binary).nonzero()[0]:
-            values, ranks = np.unique(self._rows[j], return_inverse=True)
+            values, ranks = np.unique(self.rows[j], return_inverse=True)
             x = values.take(ranks[:, None] + _LADDER, mode="clip")
-            y = self._each(
-                np.where(np.arange(len(self._rows))[:, None] == j, step, self._rows) for step in x.T
+            y = self.each(
+                np.where(np.arange(len(self.rows))[:, None] == j, step, self.rows) for step in x.T
             )
             if self._classify(j, x, np.concatenate(list(y)).reshape(-1, n).T):
                 continue
@@ -292,7 +280,7 @@ class Probe:
     def _classify(self, j: int, x: Floats, y: Floats) -> bool:
         """Take in a column's predictions along each row. Returns whether any shows a slope."""
         runs, slopes, bends = chords(x, y, self.scale)
-        self.movement[j] = max(self.movement[j], np.abs(y - self._fitted[:, None]).max())
+        self.movement[j] = max(self.movement[j], np.abs(y - self.fitted[:, None]).max())
         self._bends[j] = max(self._bends[j], bends.max())
         self.used[j] = self.movement[j] > self.threshold
         self.curved[j] = self.used[j] and self._bends[j] > self.noise
@@ -307,21 +295,16 @@ class Probe:
             self.slopes[j] = slopes @ runs / runs.sum()
         return shown
 
-    def _at(self, columns: Positions, end: int, among: Positions | slice = slice(None)) -> Floats:
-        moved = np.zeros(len(self._rows), dtype=bool)
-        moved[columns] = True
-        return self._dummies.mixed(self._rows[:, among], self._ends[end], moved)
-
     def _end_of(self, j: int, end: int) -> Floats:
-        """Where `_at` takes one column in each row."""
-        linked = j in self._dummies.linked
-        column: Floats = self._at(np.array([j]), end)[j] if linked else self._ends[end][j]
-        return np.broadcast_to(column, len(self._fitted))
+        """Where `at_end` takes one column in each row."""
+        linked = j in self.dummies.linked
+        column: Floats = self.at_end([j], end)[j] if linked else self.ends[end][j]
+        return np.broadcast_to(column, len(self.fitted))
 
     def _surprise(self, changed: Floats, predictions: Floats) -> float:
         """How far the predictions for changed training rows are from what the slopes foretell."""
         n, scale = len(predictions), self.scale
-        fitted, change = self._fitted[:n], self.slopes @ (changed - self._rows[:, :n])
+        fitted, change = self.fitted[:n], self.slopes @ (changed - self.rows[:, :n])
         gaps = predictions - fitted - change
         if scale.censored:  # of a censored value, all that is known is that it goes no further
             either = ~(scale.known(fitted) & scale.known(predictions))
@@ -352,17 +335,23 @@ def _moved(bases: Floats, j: int, x: Floats) -> Floats:
     return block
 
 
-def _split(columns: Positions) -> list[Positions]:
-    return np.array_split(columns, min(len(columns), 4))
+@lru_cache(maxsize=16)
+def _partners(n: int, thoroughly: bool) -> tuple[Indices, Indices]:
+    """Pairs of rows: a few, or several for each of the first rows."""
+    if not thoroughly:
+        m = min(n // 2, _SWAPPED_PAIRS)
+        return np.arange(m), np.arange(m, 2 * m)
+    m = min(n, _SAMPLE_ROWS)
+    return np.tile(np.arange(m), 2), np.append(_shuffle(m), _shuffle(m)[_shuffle(m)])
 
 
 @lru_cache(maxsize=16)
-def _ranks(n: int, points: int) -> Positions:
+def _ranks(n: int, points: int) -> Indices:
     return np.linspace(0, n - 1, points).round().astype(np.intp)
 
 
 @lru_cache(maxsize=16)
-def _shuffle(n: int) -> Positions:
+def _shuffle(n: int) -> Indices:
     """A fixed permutation that leaves no row in its place."""
     cycle = np.random.default_rng(0).permutation(n)
     donors = np.empty(n, dtype=np.intp)

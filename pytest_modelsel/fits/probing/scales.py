@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.families import Family
+from pytest_modelsel.designs.families import BaseFamily
 
 EPS32 = float(np.finfo(np.float32).eps)
 
@@ -16,6 +16,9 @@ _SINGLE_LOGIT, _DOUBLE_LOGIT = 7.0, 16.0
 
 #: The logarithm below which a float32 mean underflows.
 _LOWEST_LOG = -80.0
+
+#: The limit for a link of which nothing is known.
+_LARGEST = 1e100
 
 
 class Scale:
@@ -32,7 +35,7 @@ class Scale:
         which a tree's never does.
     """
 
-    def __init__(self, family: Family | None, n: int) -> None:
+    def __init__(self, family: BaseFamily | None, n: int) -> None:
         self._family, self._n = family, n
         self.low, self.high, self.noise = -math.inf, math.inf, 0.0
         self.censored = self.smooth = False
@@ -62,9 +65,10 @@ class Scale:
         known = values[self.known(values)]
         return values.clip(known.min(initial=edge), known.max(initial=-edge))
 
-    def _set_limits(self, family: Family, means: Floats) -> None:
-        if family.name != "binomial":
-            self.low = _LOWEST_LOG
+    def _set_limits(self, family: BaseFamily, means: Floats) -> None:
+        if not family.classes:
+            self.low = _LOWEST_LOG if family.log_link else -_LARGEST
+            self.high = math.inf if family.log_link else _LARGEST
             return
         self.low, self.high = -_DOUBLE_LOGIT, _DOUBLE_LOGIT
         inner = means[(means > 0) & (means < 1)]

@@ -6,6 +6,9 @@ import numpy as np
 
 from pytest_modelsel.arrays import Floats
 
+#: From blocks of rows to the predictions for each.
+Each = Callable[[Iterable[Floats]], Iterator[Floats]]
+
 #: The most numbers in one call of predict, unless a single block has more.
 CELLS = 2_000_000
 

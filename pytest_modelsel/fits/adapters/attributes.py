@@ -1,0 +1,129 @@
+"""What a fitted estimator says of each of its columns: support, scores, p-values, intervals."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_modelsel.errors import UnanswerableError, interrupts
+from pytest_modelsel.fits.adapters.functions import last_step, prepared
+from pytest_modelsel.fits.adapters.selections import masked
+from pytest_modelsel.fits.statement import Predictor
+
+
+class Attributes:
+    """Reads the last step of a model whose input has these variables as its columns."""
+
+    def __init__(self, model: Any, names: Sequence[str]) -> None:
+        self._steps, self._last = last_step(model)
+        self._inputs = names
+        self.is_selector = (
+            callable(getattr(self._last, "get_support", None))
+            or self._support_attribute is not None
+            or getattr(self._last, "k_feature_idx_", None) is not None
+        )
+
+    def selected(self) -> frozenset[str] | None:
+        """What a selector kept; None if it is no selector, or its columns are not variables."""
+        if not self.is_selector or self._names is None:
+            return None
+        return masked(self._support(len(self._names)), self._names)
+
+    def kept_columns(self, X: Any) -> Predictor:
+        """A sum of the columns that a pipeline's selector keeps, standardised on the table X."""
+
+        def kept(X: Any) -> Any:
+            columns = prepared(self._steps, X)
+            columns = np.asarray(columns.toarray() if hasattr(columns, "toarray") else columns)
+            return columns[:, self._support(columns.shape[1]) == 1].astype(float)
+
+        spread = kept(X).std(axis=0)
+        # Unequal weights keep the indicators of a factor from adding up to a constant.
+        weights = np.sqrt(np.arange(2, len(spread) + 2)) / np.where(spread > 0, spread, 1)
+        return Predictor("transform", lambda X: kept(X) @ weights)
+
+    def scores(self) -> Callable[[], dict[str, float]] | None:
+        """Importances. Only a selector's `scores_` are: a cross-validated model's are not."""
+        sources = [("feature_importances_", 1)]
+        if self.is_selector:
+            sources += [("scores_", 1), ("ranking_", -1)]
+        if not (sources := [source for source in sources if self._declares(source[0])]):
+            return None
+
+        def read() -> dict[str, float]:
+            for attribute, sign in sources:
+                if getattr(self._last, attribute, None) is not None:
+                    values = self._by_name(attribute, "scores")
+                    # A selector ranks a column last if it has no score, as a constant one.
+                    return {name: sign * x for name, x in values.items() if not np.isnan(x)}
+            raise self._unanswerable("scores", "has none with these settings")
+
+        return read
+
+    def pvalues(self) -> Callable[[], dict[str, Any]] | None:
+        """The p-values of a selector."""
+        if not self.is_selector or not self._declares("pvalues_"):
+            return None
+        return lambda: self._by_name("pvalues_", "pvalues")
+
+    def intervals(self) -> Callable[[], dict[str, Any]] | None:
+        """The intervals of a selector, unless earlier steps may have changed their units."""
+        if not self.is_selector or self._steps or not self._declares("intervals_"):
+            return None
+        return lambda: self._by_name("intervals_", "intervals")
+
+    @cached_property
+    def _names(self) -> Sequence[str] | None:
+        """The variable in each column of the last step, if each holds one."""
+        names = list(self._inputs)
+        try:
+            for step in self._steps:
+                known = getattr(step, "feature_names_in_", None) is not None
+                names = step.get_feature_names_out(None if known else names).tolist()
+        except Exception as error:  # a step need not be able to name its output
+            if interrupts(error):
+                raise
+            return None
+        inputs = set(self._inputs)
+        # A ColumnTransformer puts the name of a transformer and "__" before that of the column.
+        names = [name if name in inputs else name.partition("__")[2] for name in names]
+        return names if inputs.issuperset(names) and len(set(names)) == len(names) else None
+
+    @property
+    def _support_attribute(self) -> Any:
+        support = getattr(self._last, "support_", None)
+        # A support vector machine has a support_ too, but it holds row numbers.
+        return support if isinstance(support, np.ndarray) and support.dtype == bool else None
+
+    def _support(self, columns: int) -> Any:
+        if callable(getattr(self._last, "get_support", None)):
+            return np.asarray(self._last.get_support())
+        if self._support_attribute is not None:
+            return self._support_attribute
+        return np.isin(np.arange(columns), self._last.k_feature_idx_)
+
+    def _declares(self, attribute: str) -> bool:
+        """Whether the model may have an attribute, without the cost of working it out."""
+        own = getattr(self._last, "__dict__", {}).get(attribute)
+        return own is not None or hasattr(type(self._last), attribute)
+
+    def _by_name(self, attribute: str, field: str) -> dict[str, Any]:
+        if (names := self._names) is None:
+            raise self._unanswerable(field, f"has {attribute} for other columns than those of X")
+        values: Any = getattr(self._last, attribute, None)
+        if isinstance(values, Mapping | pd.Series):
+            labels = getattr(self._last, "feature_names_in_", [f"x{j}" for j in range(len(names))])
+            variable = dict(zip(labels, names, strict=True)) | dict(enumerate(names))
+            if all(label in variable for label, _ in values.items()):
+                return {variable[label]: value for label, value in values.items()}
+        elif np.shape(values)[:1] == (len(names),):
+            return dict(zip(names, np.asarray(values, dtype=float).tolist(), strict=True))
+        raise self._unanswerable(field, f"has no {attribute} for each of its columns")
+
+    def _unanswerable(self, field: str, reason: str) -> UnanswerableError:
+        return UnanswerableError(
+            f"{field}, and {type(self._last).__name__} {reason}.",
+            f"Return ms.Fit({field}=...), with a value for each column of X.",
+        )

@@ -1,0 +1,1 @@
+"""Finding the structure of a model from its predictions alone."""

@@ -1,0 +1,112 @@
+"""Finding the pairs of columns whose effects do not add up.
+
+If i and j are additive, moving both changes a prediction by the sum of what moving each does.
+Pairs are many, so they are tried only among the columns whose effect differs between rows.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+
+import numpy as np
+
+from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.fits.probing.probe import Probe
+
+_FIRST_ROWS = 16
+
+#: With more columns than this, a pair is tried only in the rows in which both have an effect.
+_FEW_COLUMNS = 12
+
+_Move = tuple[int, int]
+
+
+def interacting_pairs(probe: Probe) -> list[tuple[int, int]]:
+    """The positions of the columns of each pair, in increasing order."""
+    used = probe.used.nonzero()[0].tolist()
+    if len(used) < 2 or (probe.additive and not probe.examined):
+        return []
+    moves = list(product(used, (0, 1)))
+    moved = dict(zip(moves, probe.each(probe.at_end([j], end) for j, end in moves), strict=True))
+    columns = _varying(probe, used, moved)
+    left = list(combinations(columns, 2))
+    found: list[tuple[int, int]] = []
+    # Most pairs that interact show it at once, and need not be tried in every row.
+    for part in (slice(_FIRST_ROWS), slice(_FIRST_ROWS, None)):
+        found += _failing(probe, left, moved, part, len(columns) <= _FEW_COLUMNS)
+        left = sorted(set(left).difference(found))
+    return sorted(found)
+
+
+def _varying(probe: Probe, used: list[int], moved: dict[_Move, Floats]) -> list[int]:
+    """The columns whose effect is not the same in all rows."""
+    linked = set(probe.dummies.linked.tolist())
+    before = np.roll(np.arange(len(probe.fitted)), 1)
+
+    def with_neighbours_value(j: int) -> Floats:
+        block = probe.rows.copy()
+        block[j] = block[j, before]
+        return block
+
+    free = [j for j in used if j not in linked]
+    varying = [j for j in used if j in linked]
+    for j, traded in zip(free, probe.each(map(with_neighbours_value, free)), strict=True):
+        low, high = moved[j, 0], moved[j, 1]
+        across = _differ(probe, high, low, high[before], low[before])
+        if across or _differ(probe, traded, low, probe.fitted[before], low[before]):
+            varying.append(j)
+    return sorted(varying)
+
+
+def _failing(
+    probe: Probe,
+    pairs: list[tuple[int, int]],
+    moved: dict[_Move, Floats],
+    part: slice,
+    every_row: bool,
+) -> set[tuple[int, int]]:
+    """The pairs that do not add up in this part of the rows, with each at either end."""
+    everywhere = np.arange(len(probe.fitted))[part]
+    acts = {move: np.abs(y - probe.fitted) > probe.threshold for move, y in moved.items()}
+    trials: list[tuple[_Move, _Move, Indices]] = []
+    for (i, j), end_i, end_j in product(pairs, (0, 1), (0, 1)):
+        a, b = (i, end_i), (j, end_j)
+        among = everywhere if every_row else everywhere[(acts[a] & acts[b])[part]]
+        if len(among := _movable(probe, a, b, among)):
+            trials.append((a, b, among))
+
+    def blocks() -> Iterator[Floats]:
+        for a, b, among in trials:
+            yield _both_moved(probe, a, b, among)
+
+    return {
+        (a[0], b[0])
+        for (a, b, among), both in zip(trials, probe.each(blocks()), strict=True)
+        if _differ(probe, both, moved[a][among], moved[b][among], probe.fitted[among])
+    }
+
+
+def _both_moved(probe: Probe, a: _Move, b: _Move, among: Indices) -> Floats:
+    block = probe.rows.take(among, axis=1)
+    for j, end in (a, b):
+        block[j] = probe.ends[end][j]
+    return block
+
+
+def _movable(probe: Probe, a: _Move, b: _Move, among: Indices) -> Indices:
+    """The rows in which each move, and both together, leave the dummy columns valid."""
+    if not len(among) or not (a[0] in probe.dummies.linked or b[0] in probe.dummies.linked):
+        return among
+    rows, target = probe.rows.take(among, axis=1), _both_moved(probe, a, b, among)
+    valid = np.ones(len(among), dtype=bool)
+    for columns in ([a[0]], [b[0]], [a[0], b[0]]):
+        chosen = np.isin(np.arange(len(rows)), columns)
+        valid &= (probe.dummies.mixed(rows, target, chosen) == target)[columns].all(axis=0)
+    return among[valid]
+
+
+def _differ(probe: Probe, a: Floats, b: Floats, c: Floats, d: Floats) -> bool:
+    """Whether a - b differs from c - d in some row in which none of them is censored."""
+    gaps = np.abs(a - b - c + d)
+    if probe.scale.censored:
+        gaps = gaps[probe.scale.known(np.array([a, b, c, d])).all(axis=0)]
+    return bool(gaps.max(initial=0) > 2 * probe.noise)
