@@ -139,7 +139,7 @@ def _lacking(trial: Trial) -> list[str]:
         else "the method failed"
         for source in failing
     ]
-    if sum(source.failed for source in failing) * trial.span < lacking:
+    if sum(len(source.failed) for source in failing) * trial.span < lacking:
         conditional = trial.claim.measure.denominator == "given_selected"
         reasons.append("nothing counted was selected" if conditional else "there was no value")
     why = " or ".join(dict.fromkeys(reasons))

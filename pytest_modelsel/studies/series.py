@@ -133,7 +133,8 @@ class Measured(Series):
         self.scorer = scorer = measure.scorer(runs.task.design)
         super().__init__(measure, scorer.bounds or measure.bounds, scorer.span, scorer.best)
         self.runs, self.start, self.is_rival = runs, start, is_rival
-        self.taken = self.failed = 0
+        self.taken = 0
+        self.failed: list[int] = []
         self.unanswered = self.failure = ""
         self.pool = scorer.pool() if scorer.pool else None
         self._tolerant, self._optional = tolerant, optional
@@ -189,7 +190,7 @@ class Measured(Series):
             self._waiting.append(1.0)
         else:
             self._spoilt = True
-            self.failed += 1
+            self.failed.append(r)
 
     def _refuse(self, r: int, error: ModelselError, reason: str) -> bool:
         if self._optional and isinstance(error, FitError):
