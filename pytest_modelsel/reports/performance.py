@@ -81,10 +81,9 @@ def by(results: Comparison, x: str | None = None, measures: Measures = None) -> 
         slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(labels)) > 28 else {}
         ax.set_xticks(ticks["position"], labels, **LITERAL, **slant)
         ax.grid(axis="y", color=FAINT, linewidth=0.6)
-        if column:
-            ax.sharey(axes[k - column])
-            ax.tick_params(labelleft=False)
-        else:
+        if column == len(columns) - 1:
+            _align(axes[k - column : k + 1])
+        if column == 0:
             ax.set_ylabel(short(rows[row], 32), fontsize=9, **LITERAL)
         if row == 0 and others:
             ax.set_title(short(columns[column], 36), fontsize=9, **LITERAL)
@@ -252,6 +251,15 @@ def _trend(ax: "Axes", rows: pd.DataFrame, style: dict[str, Any], is_named: bool
         return
     ax.plot(x, estimate, **style, ms=3.5, lw=1.2)
     ax.fill_between(x, estimate - error, estimate + error, color=style["color"], alpha=0.15, lw=0)
+
+
+def _align(axes: Sequence["Axes"]) -> None:
+    """Give a row of panels one vertical scale, unless that would flatten them all."""
+    lows, highs = np.transpose([ax.get_ylim() for ax in axes])
+    if highs.max() - lows.min() <= 3 * (highs - lows).max():
+        for ax in axes:
+            ax.set_ylim(lows.min(), highs.max())
+            ax.tick_params(labelleft=ax is axes[0])
 
 
 def _loops(ax: "Axes", designs: pd.DataFrame) -> None:

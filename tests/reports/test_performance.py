@@ -29,6 +29,9 @@ def test_by_draws_each_methods_estimates_in_the_order_of_the_keyword(results):
     assert np.diff(ax.get_xticks(), 2) == pytest.approx(0)  # a log scale
     top = ax.collections[1].get_paths()[0].vertices[:, 1].max()
     assert top == pytest.approx((rows.estimate + 1.96 * rows.mcse).max())
+    for each in figure.axes:
+        low, high = each.get_ylim()
+        assert all(low < y < high for line in each.lines for y in line.get_ydata())
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["$x^$", "_b"]
 
 

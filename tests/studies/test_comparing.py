@@ -15,9 +15,9 @@ def test_each_row_is_what_a_study_of_that_method_and_design_estimates(coin, tiny
     assert list(long) == ["method", "n", "snr", "replication", "measure", "value"]
     assert (len(summary), len(long)) == (2 * 4 * 2, 2 * 4 * 2 * 15)
     study = ms.Study(methods["often"], grid[2], reps=15, seed=3)
-    chosen = "method == 'often' and n == 4 and snr == 1 and measure == @name"
     for measure in measures:
-        name, expected = str(measure), study.estimate(measure)
+        chosen = f"method == 'often' and n == 4 and snr == 1 and measure == '{measure}'"
+        expected = study.estimate(measure)
         (row,) = summary.query(chosen).itertuples()
         assert (row.estimate, row.mcse, row.reps) == (expected.value, expected.mcse, 15)
         assert long.query(chosen).value.tolist() == study.values(measure).tolist()
