@@ -215,7 +215,7 @@ class Seeded:
 
     def __init__(self, seed: int, max_reps: int) -> None:
         self.seed, self.max_reps = seed, max_reps
-        self._experiments: dict[tuple[Subject, float], Experiment] = {}
+        self._experiments: dict[Subject, Experiment] = {}
         self._baselines: dict[Subject, Baseline] = {}
 
     def verdict(self, kind: Kind, distance: float, risk: float) -> Verdict:
@@ -234,9 +234,12 @@ class Seeded:
         return drift
 
     def _experiment(self, subject: Subject, risk: float = RISK) -> Experiment:
-        if (subject, risk) not in self._experiments:
-            self._experiments[subject, risk] = self._new(subject, risk=risk)
-        return self._experiments[subject, risk]
+        if subject not in self._experiments:
+            self._experiments[subject] = self._new(subject)
+        experiment = self._experiments[subject]
+        for simulation in map(experiment.at, range(len(experiment.grid))):
+            simulation.settings = replace(simulation.settings, risk=risk)
+        return experiment
 
     def _baseline(self, subject: Subject, claim: Claim) -> Baseline:
         if subject not in self._baselines:
@@ -244,8 +247,8 @@ class Seeded:
             self._baselines[subject] = comparison.take(experiment.at(0), [claim])
         return self._baselines[subject]
 
-    def _new(self, subject: Subject, reps: int | None = None, risk: float = RISK) -> Experiment:
-        settings = Settings(self.seed, reps, self.max_reps, risk=risk)
+    def _new(self, subject: Subject, reps: int | None = None) -> Experiment:
+        settings = Settings(self.seed, reps, self.max_reps)
         setup = Setup(as_method(subject.method, settings), settings, lambda _: (), asks_again=False)
         return Experiment(setup, subject.design)
 
@@ -400,9 +403,9 @@ def _markdown(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[st
 
 
 TABLES = {
-    "limit": partial(limit_table, 600),
+    "limit": partial(limit_table, 400),
     "needed": partial(needed_table, 81),
-    "drift": partial(drift_table, 300),
+    "drift": partial(drift_table, 200),
     "power": partial(power_table, 60),
 }
 

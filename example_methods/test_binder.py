@@ -55,6 +55,8 @@ def test_mfp_beats_the_linear_model():
 
 
 @pytest.mark.xfail(raises=ms.ClaimRefuted, strict=True, reason="two powers make no plateau")
-@pytest.mark.modelsel(ms.type2_shape["x5"] <= 0.5, method=FRACTIONAL, design=ms.designs.binder(n=500))
+@pytest.mark.modelsel(
+    ms.type2_shape["x5"] <= 0.5, method=FRACTIONAL, design=ms.designs.binder(n=500)
+)
 def test_mfp_finds_the_plateau_of_x5():
     """x5 falls, levels off near 7, and falls again."""
