@@ -8,7 +8,6 @@ import pytest
 import pytest_modelsel as ms
 from pytest_modelsel.methods import MFP, Splines, Stepwise
 
-
 LINEAR = Stepwise(criterion="pvalue", p_remove=0.05)
 FRACTIONAL = MFP(extrapolation="tangent")
 
@@ -51,7 +50,7 @@ def test_function_selection(method, design):
     design=ms.designs.binder(n=500),
 )
 def test_mfp_beats_the_linear_model():
-    """It finds the bend of x6, and on the same data it keeps less noise and mostly predicts better."""
+    """It finds the bend of x6, keeps less noise, and mostly predicts better on the same data."""
 
 
 @pytest.mark.xfail(raises=ms.ClaimRefuted, strict=True, reason="two powers make no plateau")

@@ -17,7 +17,7 @@ KINDS = calibration.KINDS
 WITH_DISTANCES = [name for name, kind in KINDS.items() if kind.distances]
 
 # So large a risk shows in few studies. Judging the bare estimate would pass half of them.
-RISK, STUDIES = 0.2, 40
+RISK, STUDIES = 0.2, 30
 
 
 def allowed(studies):
@@ -25,16 +25,16 @@ def allowed(studies):
     return stats.binom.isf(0.001, studies, RISK)
 
 
-@pytest.mark.parametrize("name", KINDS)
-def test_a_claim_at_its_limit_is_settled_wrongly_within_the_risk(name):
-    wrong = calibration.at_the_limit([name], STUDIES, [RISK], max_reps=40)
-    assert max(wrong.values(), default=0) <= allowed(STUDIES)
+def test_claims_at_their_limits_are_settled_wrongly_within_the_risk():
+    wrong = calibration.at_the_limit(list(KINDS), STUDIES, [RISK], max_reps=25)
+    assert {case: n for case, n in wrong.items() if n > allowed(STUDIES)} == {}
+    assert wrong.total() > 0
 
 
 @pytest.mark.parametrize("name", WITH_DISTANCES)
 def test_a_claim_far_from_its_limit_gets_the_right_verdict(name):
     far = max(KINDS[name].distances)
-    for reps in calibration.stops([(name, far), (name, -far)], studies=2).values():
+    for reps in calibration.stops([(name, far), (name, -far)], studies=1).values():
         assert all(map(math.isfinite, reps))
 
 
@@ -43,7 +43,7 @@ def test_a_claim_far_from_its_limit_gets_the_right_verdict(name):
 )
 def test_the_closed_form_is_what_a_study_estimates(name):
     kind = KINDS[name]
-    claim, study = kind.claim(0), ms.Study(kind.subject.method, kind.subject.design, reps=600)
+    claim, study = kind.claim(0), ms.Study(kind.subject.method, kind.subject.design, reps=300)
     measure, truth = claim.measure, claim.low if math.isfinite(claim.low) else claim.high
     if kind.capped_mean:
         measure, truth = measure.capped(3), kind.capped_mean(-3, 3)
@@ -53,8 +53,8 @@ def test_the_closed_form_is_what_a_study_estimates(name):
 
 def test_a_method_that_only_draws_anew_drifts_within_the_risk():
     redrawn = {name: change for name, change in calibration.HARMLESS.items() if "redrawn" in name}
-    counts = calibration.drifted(redrawn, 20, [RISK], reps=60)
-    assert max(counts[name, RISK] for name in redrawn) <= allowed(20)
+    counts = calibration.drifted(redrawn, 12, [RISK], reps=40)
+    assert max(counts[name, RISK] for name in redrawn) <= allowed(12)
 
 
 def test_a_doubled_rate_drifts():

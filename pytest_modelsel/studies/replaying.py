@@ -10,7 +10,6 @@ from pytest_modelsel.display.text import figure
 from pytest_modelsel.engine.replication import Task, controlled
 from pytest_modelsel.errors import ModelselError, NothingToCountError
 from pytest_modelsel.measures.quantity import Quantity
-from pytest_modelsel.shapes.features import missed
 from pytest_modelsel.studies.simulation import Simulation
 
 
@@ -41,10 +40,10 @@ def narrate(task: Task, r: int, measures: Sequence[Quantity], name_design: bool)
         data, fit = task.fit(r)
         lines = [heading, *repr(fit).splitlines()]
         with suppress(ModelselError):  # the lines above say why a fit has no curves
-            for name, curve in fit.curves(design.features).items():
+            for name in fit.curves(design.features):
                 if name not in fit.selected:
                     lines.append(f"{name}: not selected")
-                elif misses := missed(design.features[name], curve):
+                elif misses := [f for f in design.features[name] if not fit.has(name, f)]:
                     lines.append(f"{name}: {'; '.join(feature.miss for feature in misses)}")
         for measure in dict.fromkeys(measures):
             with suppress(NothingToCountError):  # as on some designs of a grid
