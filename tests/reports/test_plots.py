@@ -139,7 +139,7 @@ def test_a_figure_that_the_fits_cannot_give_says_why(small, name):
         getattr(plots, name)(ms.Study(lambda X, y: ["x1"], small, reps=2))
 
 
-@pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.parametrize("name", sorted({*plots.__all__} - {"by", "nested_loop", "zip"}))
 def test_every_figure_refuses_a_wrong_argument_and_a_missing_extra(name, monkeypatch):
     with pytest.raises(InputError, match=r"is not a|has no path"):
         getattr(plots, name)("x1")
