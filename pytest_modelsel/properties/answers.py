@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.covariates import Covariates
 from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.designs.distribution import Covariates
 from pytest_modelsel.errors import MethodError, ModelselError, UnanswerableError
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel import covariates
 from pytest_modelsel.arguments import between, one_of, whole
-from pytest_modelsel.designs import covariates
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import FAMILIES
 from pytest_modelsel.engine.replication import controlled
@@ -18,8 +18,8 @@ from pytest_modelsel.properties.comparing import Comparer, Pair
 from pytest_modelsel.properties.failure import failure
 from pytest_modelsel.properties.invariances import INVARIANCES, REPEATABLE, Invariance
 from pytest_modelsel.properties.shrinking import shrink
+from pytest_modelsel.studies.experiment import checked_design
 from pytest_modelsel.studies.settings import Settings
-from pytest_modelsel.studies.study import checked_design
 
 #: Iterative solvers at their default tolerances stay below this.
 _PRECISION = 0.02

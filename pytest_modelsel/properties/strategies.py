@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from pytest_modelsel import covariates
 from pytest_modelsel.arguments import one_of
-from pytest_modelsel.designs import covariates
-from pytest_modelsel.designs.covariates import Covariates
 from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.designs.distribution import Covariates
 from pytest_modelsel.designs.families import FAMILIES
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import InputError
