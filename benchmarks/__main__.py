@@ -3,7 +3,10 @@
 import sys
 from importlib import import_module
 
-NAMES = ("fits_needed", "overhead", "probing", "whole_run", "workers", "methods", "page", "scaling")
+NAMES = (
+    *("fits_needed", "claims", "overhead", "probing", "whole_run", "workers", "reuse"),
+    *("comparing", "methods", "r", "page", "scaling"),
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:
