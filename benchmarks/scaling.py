@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from threadpoolctl import threadpool_limits
 
 import pytest_modelsel as ms
@@ -48,7 +49,7 @@ def cost(design: ms.Design, ask: Callable[[ms.Study], object], seconds: float = 
 
 
 def usual(study: ms.Study) -> object:
-    last = USUAL[3] if study.design.family == "cox" else ms.pmse.median() <= 1e3
+    last = USUAL[3] if study.design.truth.family.survival else ms.pmse.median() <= 1e3
     return study.shows(*USUAL[:3], last)
 
 
@@ -79,6 +80,79 @@ def measures() -> Iterator[Row]:
     for name, ask in asks.items():
         yield f"{name}, binder", "", cost(binder, ask), ""
         yield f"{name}, p = 1,000", "", cost(wide, ask, seconds=0.3), ""
+
+
+def free_for_any(X, y, design):
+    """Like `free`, with scores, for any number of outputs and with missing values."""
+    names, shape = ["x1", "x2", "x3"], np.linspace(1, -1, design.outputs)
+    slope = 0.5 + np.asarray(y, dtype=float).flat[0] / 100
+
+    def link(X):
+        first, second, third = (np.nan_to_num(X[name].to_numpy()) for name in names)
+        values = slope * np.tanh(first) + 0.1 * second + third / 100
+        if design.interactions:
+            values += first * third
+        return values if design.outputs == 1 else np.outer(values, shape)
+
+    scores, intervals = np.arange(X.shape[1]), dict.fromkeys(names, (-1, 1))
+    return ms.Fit(linear_predictor=link, scores=scores, intervals=intervals)
+
+
+def hide_some(rng, X, y):
+    values = X.to_numpy(copy=True)
+    values[::10, 1] = np.nan
+    return values, y
+
+
+COUNTS = ms.Family(lambda rng, signal: rng.poisson(np.exp(signal)), np.exp, np.abs, np.log)
+EFFECTS = {"x1": 0.5, "x2": 0.3, "x3": 0.2}
+LISTS = {name: [size, 0, -size] for name, size in EFFECTS.items()}
+
+DESIGN_ADDITIONS = {
+    "an interaction": {"effects": EFFECTS | {("x1", "x4"): 0.5}},
+    "groups": {"groups": {"a": ["x1", "x4"], "b": ["x5", "x6"]}},
+    "errors from SciPy": {"errors": stats.t(3)},
+    "errors from a function": {"errors": lambda rng, X: rng.laplace(size=len(X))},
+    "observe": {"observe": hide_some},
+    "shuffle_columns": {"shuffle_columns": True},
+    "no noise": {"error_variance": 0},
+    "three outputs": {"effects": LISTS},
+    "multinomial": {"effects": LISTS, "family": "multinomial"},
+    **{family: {"family": family} for family in ("gamma", "negative_binomial", "ordinal")},
+    "ms.Family": {"family": COUNTS},
+}
+
+MEASURE_ADDITIONS = [
+    (ms.type1_interaction, {}),
+    (ms.type2_interaction, DESIGN_ADDITIONS["an interaction"]),
+    (ms.fdr.by_group(), DESIGN_ADDITIONS["groups"]),
+    *((m, {}) for m in (ms.fdr.ignoring("x4"), ms.auc, ms.top(), ms.stability, ms.relative_risk)),
+    *((m["x1"], {}) for m in (ms.interval_width, ms.squared_error)),
+    *(
+        (m, {"family": family})
+        for m in (ms.concordance, ms.calibration_slope)
+        for family in ("gaussian", "binomial", "cox", "ordinal")
+    ),
+]
+
+
+def additions() -> Iterator[Row]:
+    """A replication with each further option or measure, beside one with type1 and pmse alone."""
+
+    def run(design, measure, reps):
+        study = ms.Study(free_for_any, design, reps=reps, jobs=1)
+        return study.estimate(ms.type1, measure)
+
+    for n, p, reps in ((100, 10, 40), (10_000, 200, 2)):
+        plain = ms.Design(ms.covariates.normal(p), EFFECTS, n)
+        cases = [(name, changes, ms.pmse) for name, changes in DESIGN_ADDITIONS.items()]
+        for measure, changes in MEASURE_ADDITIONS:
+            name = ", ".join(filter(None, [str(measure), changes.get("family")]))
+            cases.append((name, changes, measure))
+        for name, changes, measure in cases:
+            added = partial(run, plain.replace(**changes), measure, reps)
+            figure = ratio(added, partial(run, plain, ms.pmse, reps), 3)
+            yield f"{name}, n = {n:,}, p = {p}", "the plain design", figure, "at most 3"
 
 
 def replications() -> Iterator[Row]:
@@ -117,12 +191,17 @@ def interfaces() -> Iterator[Row]:
 
 
 def making() -> Iterator[Row]:
+    def first_use(make):
+        design = make()
+        return design.draw(), design.noise
+
     for name, make in {
+        "sparse_linear()": ms.designs.sparse_linear,
         "binder()": ms.designs.binder,
         "p = 1,000": partial(ms.designs.sparse_linear, 100, 1000, 10, beta_type=5),
     }.items():
-        best = min(timeit.repeat(make, number=1, repeat=5, timer=time.perf_counter))
-        yield f"milliseconds to make a design, {name}", "", 1000 * best, "under 5"
+        best = min(timeit.repeat(partial(first_use, make), number=1, timer=time.process_time))
+        yield f"milliseconds to make a design and draw from it, {name}", "", 1000 * best, "under 25"
 
 
 MEMORY = """
@@ -147,5 +226,6 @@ def memory() -> Iterator[Row]:
 def run() -> Iterator[Row]:
     with threadpool_limits(1):
         # Memory comes first, because a child process inherits its parent's peak.
-        for part in (memory, making, sizes, designs, measures, replications, interfaces):
+        parts = memory, making, sizes, designs, measures, additions, replications, interfaces
+        for part in parts:
             yield from part()

@@ -16,22 +16,25 @@ from .errors import (
 )
 from .fits.fit import Fit
 from .measures.claims import Claim, nominal
-from .measures.closeness import ped0, ped1, ped2, pmse, variability
+from .measures.closeness import ped0, ped1, ped2, variability
+from .measures.complexity import kappa, type1_shape
 from .measures.custom import measure
 from .measures.failure import failures
-from .measures.inference import bias, coverage, rejection
+from .measures.inference import bias, coverage, interval_width, rejection, squared_error
+from .measures.interactions import type1_interaction, type2_interaction
 from .measures.measure import Measure
+from .measures.prediction import calibration_slope, concordance, pmse, relative_risk
+from .measures.ranking import auc, top
 from .measures.selection import (
     cost,
     fdr,
     fwer,
     inclusion,
-    kappa,
     power,
     size,
+    stability,
     true_model,
     type1,
-    type1_shape,
     type2,
 )
 from .measures.shape import type2_shape
@@ -66,8 +69,11 @@ __all__ = [
     "UnanswerableError",
     "Verdict",
     "WorkerError",
+    "auc",
     "baselines",
     "bias",
+    "calibration_slope",
+    "concordance",
     "cost",
     "covariates",
     "coverage",
@@ -76,6 +82,7 @@ __all__ = [
     "fdr",
     "fwer",
     "inclusion",
+    "interval_width",
     "kappa",
     "measure",
     "methods",
@@ -88,12 +95,18 @@ __all__ = [
     "power",
     "properties",
     "rejection",
+    "relative_risk",
     "shapes",
     "size",
+    "squared_error",
+    "stability",
+    "top",
     "true_model",
     "type1",
+    "type1_interaction",
     "type1_shape",
     "type2",
+    "type2_interaction",
     "type2_shape",
     "variability",
     "worst",

@@ -123,8 +123,8 @@ class CustomFamily(BaseFamily):
     def link(self, mean: Floats) -> Floats:
         return self._apply("link", "the link scale", mean)
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
-        return self._apply("variance", "the variance of y", mean)
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        return self._apply("variance", "the variance of y", self.mean(signal))
 
     def _drawn(self, rng: Generator, signal: Floats) -> Any:
         return run("The family's draw(rng, signal)", self._given.draw, rng, signal.copy())
@@ -167,7 +167,7 @@ class CustomFamily(BaseFamily):
             _contradicted("mean(signal)", "the mean of what draw gives")
         if self.has_variance:
             # A sample's variance is mostly too small when the tails are heavy.
-            excess = errors**2 - self.variances(mean, math.nan)
+            excess = errors**2 - self.variances(signal, math.nan)
             if np.abs(excess).max() > rounding and not -20 < _z(excess) < 7:
                 _contradicted("variance(mean)", "the variance of what draw gives")
 

@@ -282,6 +282,11 @@ class Design:
         return self.truth.snr or self.truth.signal_variance / self.error_variance
 
     @property
+    def arguments(self) -> Mapping[str, Any]:
+        """The arguments of `Design` that make this design, after they were checked."""
+        return MappingProxyType(self._arguments)
+
+    @property
     def keywords(self) -> tuple[str, ...]:
         """The names of the arguments that `replace` can change."""
         own = self._origin.arguments if self._origin else ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -83,7 +84,7 @@ class Effect:
         """The effect on each output."""
         return self.function if isinstance(self.function, tuple) else (self,)
 
-    @property
+    @cached_property
     def coefficients(self) -> list[float] | None:
         """The coefficient for each output, if the effect was given by coefficients alone."""
         found = [effect.function for effect in self.by_output if isinstance(effect.function, float)]

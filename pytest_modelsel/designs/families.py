@@ -20,7 +20,7 @@ from pytest_modelsel.risk_sets import martingale_residuals
 
 def expit(x: Floats) -> Floats:
     """The logistic function, without overflow."""
-    return np.exp(-np.logaddexp(0, -x))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-x, 700))))
 
 
 def _logit(p: Floats) -> Floats:
@@ -94,13 +94,13 @@ class BaseFamily:
         """The signal that gives this mean."""
         return np.log(mean) if self.log_link else mean
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
-        """The variance of each of the `outcomes`, given its mean."""
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        """The variance of each of the `outcomes`, given the signal."""
         raise NotImplementedError
 
-    def variance(self, mean: Floats, noise: float) -> float:
-        """The expected squared error of predicting these true means."""
-        return self.average(self.variances(mean, noise))
+    def variance(self, signal: Floats, noise: float) -> float:
+        """The expected squared error of the true means, over rows with this signal."""
+        return self.average(self.variances(signal, noise))
 
     def average(self, squares: Floats) -> float:
         """One number from a squared error for each of the `outcomes`."""
@@ -174,11 +174,11 @@ class Gaussian(BaseFamily):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return signal.T + math.sqrt(noise) * rng.standard_normal(signal.T.shape)
 
-    def variance(self, mean: Floats, noise: float) -> float:
+    def variance(self, signal: Floats, noise: float) -> float:
         return noise
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
-        return np.full(mean.shape, noise)
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        return np.full(signal.shape, noise)
 
 
 class Binomial(BaseFamily):
@@ -204,7 +204,8 @@ class Binomial(BaseFamily):
     def link(self, mean: Floats) -> Floats:
         return _logit(mean)
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        mean = self.mean(signal)
         return mean * (1 - mean)
 
     def intercept(self, population_signal: Floats) -> float:
@@ -227,8 +228,8 @@ class Poisson(BaseFamily):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return rng.poisson(np.exp(signal)).astype(float)
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
-        return mean
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        return self.mean(signal)
 
     def intercept(self, population_signal: Floats) -> float:
         return _log_intercept(population_signal, self.parameters["mean_count"])
@@ -247,7 +248,8 @@ class NegativeBinomial(Poisson):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return rng.poisson(_gamma(rng, signal, self.parameters["dispersion"])).astype(float)
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        mean = self.mean(signal)
         return mean + self.parameters["dispersion"] * mean**2
 
 
@@ -270,8 +272,8 @@ class Gamma(BaseFamily):
     def draw(self, rng: Generator, signal: Floats, noise: float) -> Floats:
         return _gamma(rng, signal, self.parameters["dispersion"])
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
-        return self.parameters["dispersion"] * mean**2
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        return self.parameters["dispersion"] * self.mean(signal) ** 2
 
     def intercept(self, population_signal: Floats) -> float:
         return _log_intercept(population_signal, 1.0)
@@ -345,9 +347,10 @@ class Ordinal(BaseFamily):
             signal = signal - (np.log(up / down) - goal) / slope
         return np.where(np.isfinite(target), signal, target)
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
+    def variances(self, signal: Floats, noise: float) -> Floats:
         odd_numbers = 2 * np.arange(len(self._thresholds)) + 1
-        return np.asarray(self._above(self.link(mean)) @ odd_numbers - mean**2)
+        above = self._above(signal)
+        return np.asarray(above @ odd_numbers - above.sum(axis=-1) ** 2)
 
     def intercept(self, population_signal: Floats) -> float:
         return -float(population_signal.mean())
@@ -389,7 +392,8 @@ class Multinomial(BaseFamily):
         shifted = signal - signal[..., :1]  # equal signals then give exactly 0
         return np.asarray(shifted - shifted.mean(axis=-1, keepdims=True))
 
-    def variances(self, mean: Floats, noise: float) -> Floats:
+    def variances(self, signal: Floats, noise: float) -> Floats:
+        mean = self.mean(signal)
         return mean * (1 - mean)
 
     def average(self, squares: Floats) -> float:
@@ -403,8 +407,6 @@ FAMILIES: dict[str, type[BaseFamily]] = {
     family.name: family
     for family in (Gaussian, Binomial, Poisson, Cox, Gamma, NegativeBinomial, Ordinal, Multinomial)
 }
-
-Family = BaseFamily
 
 #: Every keyword of `Design` that belongs to some family.
 PARAMETERS = tuple({name: None for family in FAMILIES.values() for name in family.defaults})

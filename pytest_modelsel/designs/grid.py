@@ -72,7 +72,7 @@ class Grid(Sequence[Design]):
         self._shape = [len(self._bases) or 1, *map(len, self._values.values())]
         _check_size(math.prod(self._shape))
         if keywords:
-            for base in [self._bases[0]] if isinstance(designs, Grid) else self._bases:
+            for base in islice(self._bases, 1 if isinstance(designs, Grid) else None):
                 _check_keywords(keywords, base.keywords, repr(base))
 
     def __len__(self) -> int:

@@ -107,11 +107,13 @@ class Truth:
             return 1.0
         if self.family.sets_noise:
             return math.sqrt(self.noise_variance)
-        return math.sqrt(self.response_variance(self.signal(self.covariates.pilot())))
+        return math.sqrt(self.family.variance(self.signal(self.covariates.pilot()), math.nan))
 
-    def response_variance(self, mean: Floats) -> float:
-        """The expected squared error of predicting these true means."""
-        return self.family.variance(mean, self.noise_variance)
+    @cached_property
+    def least_error(self) -> float:
+        """The mean squared error of the best possible predictions."""
+        signal = self.signal(self.covariates.population()) + self.intercept
+        return self.family.variance(signal, self.noise_variance)
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -185,12 +187,21 @@ class Truth:
         }
 
     @cached_property
+    def featured(self) -> tuple[str, ...]:
+        """The variables that have features. For plain coefficients, that needs no grid."""
+
+        def has_features(name: str, effect: Effect) -> bool:
+            if effect.features is None and effect.coefficients is not None:
+                return not effect.is_zero and self.can_bend(name)
+            return bool(effect.features or self._features_of(name))
+
+        effects = self._own_effects.items()
+        return tuple(n for n, effect in effects if self.has_curve(n) and has_features(n, effect))
+
+    @cached_property
     def features(self) -> Mapping[str, tuple[Feature, ...]]:
         """The features of each variable that has any, stated or derived."""
-        found = {
-            name: self._features_of(name) for name in self._own_effects if self.has_curve(name)
-        }
-        return {name: features for name, features in found.items() if features}
+        return {name: self._features_of(name) for name in self.featured}
 
     def curve(self, name: str) -> Curve:
         """The true curve on the variable's grid."""
@@ -269,6 +280,10 @@ class Truth:
         return self._few_values[name]
 
     @cached_property
+    def _constant_in_pilot(self) -> set[str]:
+        return set(self.covariates.schema.at(np.ptp(self.covariates.pilot(), axis=1) == 0))
+
+    @cached_property
     def _own_effects(self) -> Mapping[str, Effect]:
         return {term: effect for term, effect in self.stated.items() if isinstance(term, str)}
 
@@ -316,7 +331,7 @@ class Truth:
 
     def _require_occurring(self, name: str, effect: Effect) -> None:
         """Refuse an effect that no data could show, since every method would be blamed for it."""
-        if not effect.is_zero and self._pilot_values(name) == 1 and len(self.grid(name)) == 1:
+        if name in self._constant_in_pilot and not effect.is_zero and len(self.grid(name)) == 1:
             raise DesignError(f"{name} has an effect, but takes only one value.", _REMOVE)
         for sizes in (e.function for e in effect.by_output if isinstance(e.function, Mapping)):
             seen = self.covariates.schema.levels[name].categories[self.grid(name).astype(int)]

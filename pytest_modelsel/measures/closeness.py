@@ -1,4 +1,4 @@
-"""Measures of how far predictions and curves lie from the truth, and from each other."""
+"""Measures of how far fitted curves lie from the truth, and from each other."""
 
 import math
 from collections.abc import Iterator
@@ -8,48 +8,21 @@ import numpy as np
 
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset, Design
-from pytest_modelsel.errors import ClaimError, UnanswerableError
+from pytest_modelsel.errors import UnanswerableError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures import derivatives
+from pytest_modelsel.measures.builtin import builtin
+from pytest_modelsel.measures.counting import counted_curves
 from pytest_modelsel.measures.measure import Measure
-from pytest_modelsel.measures.scoring import Blame, Fact, Scorer, counted
+from pytest_modelsel.measures.prediction import pmse as pmse
+from pytest_modelsel.measures.scoring import Blame, Fact, Scorer
 
 _POSITIVE = (0, math.inf)
 
 
-def _squared_error(fit: ReadFit, data: Dataset) -> float:
-    """BSR, equation 3, with the test rows' own noise taken in expectation."""
-    truth = data.design.truth
-    fit.mean_predictor()  # a fit that cannot predict need not have test rows drawn for it
-    predicted = fit.mean(data.test_block)
-    mean = truth.family.mean(data.signal_test)
-    gap = mean - predicted
-    with np.errstate(over="ignore"):
-        # Squares of wild predictions may overflow, and means of them must not.
-        return truth.family.variance(mean, truth.parameter) + min(
-            float(gap @ gap) / len(gap), 1e100
-        )
-
-
-PMSE = Fact(_squared_error)
-
-
-def _pmse(measure: Measure, design: Design) -> Scorer:
-    if design.family == "cox":
-        raise ClaimError(
-            "pmse is undefined for a Cox design, which has no mean to predict.",
-            "Use ped0, the mean squared gap between the fitted and the true curves.",
-        )
-    truth = design.truth
-    if design.family == "gaussian":
-        return Scorer((PMSE,), float, bounds=(truth.parameter, math.inf))
-    means = truth.family.mean(design.draw(0, 2**40).signal_test)
-    return Scorer((PMSE,), float, best=truth.family.variance(means, truth.parameter))
-
-
 def _test_values(data: Dataset, name: str, ends: bool = True) -> tuple[Floats, Floats]:
     """A variable's distinct test values within its shape range, and the count of each."""
-    x, grid = data.test_block[data.design.schema.position[name]], data.design.truth.grid(name)
+    x, grid = data.true_test_block[data.design.schema.position[name]], data.design.truth.grid(name)
     inside = (x >= grid[0]) & (x <= grid[-1]) if ends else (x > grid[0]) & (x < grid[-1])
     x, counts = np.unique(x[inside], return_counts=True)
     return x, counts.astype(float)
@@ -110,8 +83,24 @@ def _largest(names: tuple[str, ...], order: int | None) -> Blame:
     return blame
 
 
-def _ped0(measure: Measure, design: Design) -> Scorer:
-    names = counted(measure.name, measure.variables, design, design.variables, "variables")
+@builtin(_POSITIVE)
+def ped0(measure: Measure, design: Design) -> Scorer:
+    """The mean squared gap between the fitted and the true curves.
+
+    It is the mean of ``(fitted(x) - true(x)) ** 2`` over the test rows within ``shape_range``,
+    with both curves centred and on the link scale (Binder, Sauerbrei and Royston 2011,
+    equation 5). It is averaged over the variables named, or over all.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> design = ms.Design(ms.covariates.uniform(1), {"x1": 6}, shape_range=(0, 1))
+    >>> def flat(X, y):
+    ...     return ms.Fit(predict=lambda X: 0 * X["x1"])
+    >>> round(ms.Study(flat, design, reps=20).estimate(ms.ped0).value)  # the variance of 6 x
+    3
+    """
+    names = counted_curves(measure, design, "variables")
     return Scorer(
         tuple(Fact(_gap, (name,), 100) for name in names),
         lambda *gaps: math.fsum(gaps) / len(gaps),
@@ -120,13 +109,50 @@ def _ped0(measure: Measure, design: Design) -> Scorer:
 
 
 def _ped(order: int, measure: Measure, design: Design) -> Scorer:
-    continuous = list(filter(design.truth.is_continuous, design.variables))
-    names = counted(measure.name, measure.variables, design, continuous, "continuous variables")
+    names = counted_curves(measure, design, "continuous variables", design.truth.is_continuous)
     return Scorer(
         tuple(Fact(_derivative_gaps, (name,), 200) for name in names),
         lambda *gaps: math.fsum(gap[order] for gap in gaps) / len(gaps),
         _largest(names, order),
     )
+
+
+@builtin(_POSITIVE)
+def ped1(measure: Measure, design: Design) -> Scorer:
+    """The mean squared gap between the slopes of the fitted and the true curves.
+
+    It is the mean of ``(fitted'(x) - true'(x)) ** 2`` over the test rows strictly within
+    ``shape_range`` (Binder, Sauerbrei and Royston 2011, equation 5). Slopes are in each variable's
+    own units, so name one, as in ``ms.ped1["x1"]``. A step function has no slope to compare.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> design = ms.Design(ms.covariates.uniform(1), {"x1": 6}, shape_range=(0, 1))
+    >>> def flat(X, y):
+    ...     return ms.Fit(predict=lambda X: 0 * X["x1"])
+    >>> ms.Study(flat, design, reps=2).estimate(ms.ped1["x1"]).value
+    36.0
+    """
+    return _ped(0, measure, design)
+
+
+@builtin(_POSITIVE)
+def ped2(measure: Measure, design: Design) -> Scorer:
+    """The mean squared gap between the curvatures of the fitted and the true curves.
+
+    It is the mean of ``(fitted''(x) - true''(x)) ** 2``, over the same rows as `ped1`.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> design = ms.Design(ms.covariates.uniform(1), {"x1": lambda x: x**2}, shape_range=(0, 1))
+    >>> def flat(X, y):
+    ...     return ms.Fit(predict=lambda X: 0 * X["x1"])
+    >>> round(ms.Study(flat, design, reps=2).estimate(ms.ped2["x1"]).value, 3)
+    4.0
+    """
+    return _ped(1, measure, design)
 
 
 def _profile(fit: ReadFit, data: Dataset, name: str) -> Floats | float:
@@ -172,8 +198,24 @@ def _mean_square(x: Floats, a: Floats | float, b: Floats | float) -> float:
     return float(gap**2 * (x @ x) if isinstance(gap, float) else gap @ gap) / len(x)
 
 
-def _variability(measure: Measure, design: Design) -> Scorer:
-    names = counted(measure.name, measure.variables, design, design.variables, "variables")
+@builtin(_POSITIVE)
+def variability(measure: Measure, design: Design) -> Scorer:
+    """The variance of the fitted curves between replications.
+
+    Its estimate is the mean of ``(fitted(x) - mean of all fitted(x)) ** 2`` over 1,000 quantiles of
+    each variable, with centred curves (Binder, Sauerbrei and Royston 2011, equation 4). Its values,
+    on which claims rest, are half the mean squared gap between replications 2k and 2k + 1.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> def least_squares(X, y):
+    ...     return ms.Fit(coefficients={"x1": X["x1"].cov(y) / X["x1"].var()})
+    >>> design = ms.designs.null(ms.covariates.normal(1), n=100)
+    >>> round(ms.Study(least_squares, design, reps=100).estimate(ms.variability).value, 2)  # 1 / n
+    0.01
+    """
+    names = counted_curves(measure, design, "variables")
     centred = [x - x.mean() for x in map(design.truth.landmarks, names)]
 
     def half_gap(*profiles: Floats | float) -> float:
@@ -182,19 +224,3 @@ def _variability(measure: Measure, design: Design) -> Scorer:
 
     facts = tuple(Fact(_profile, (name,), 8000) for name in names)
     return Scorer(facts, half_gap, span=2, pool=partial(_Spread, centred))
-
-
-#: The predictive mean squared error on fresh rows (BSR, equation 3).
-pmse = Measure("pmse", _pmse, _POSITIVE, by_variable=False)
-
-#: The mean squared gap between the centred fitted and true curves.
-ped0 = Measure("ped0", _ped0, _POSITIVE)
-
-#: The mean squared gap between their first derivatives (BSR, equation 5).
-ped1 = Measure("ped1", partial(_ped, 0), _POSITIVE)
-
-#: The mean squared gap between their second derivatives.
-ped2 = Measure("ped2", partial(_ped, 1), _POSITIVE)
-
-#: The variance of the centred fitted curves over replications (BSR, equation 4).
-variability = Measure("variability", _variability, _POSITIVE)

@@ -1,7 +1,7 @@
 """Measures of the p-values, intervals and coefficients that a method reports."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,13 @@ from pytest_modelsel.arguments import between
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError, UnanswerableError
 from pytest_modelsel.fits.reading import ReadFit
+from pytest_modelsel.measures.builtin import builtin, documented
+from pytest_modelsel.measures.counting import bits, counted, counted_curves
 from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.measures.prediction import HUGE
 from pytest_modelsel.measures.quantity import number
-from pytest_modelsel.measures.scoring import Fact, Scorer, counted
-from pytest_modelsel.measures.selection import SELECTED, bits
+from pytest_modelsel.measures.scoring import Fact, Scorer
+from pytest_modelsel.measures.selection import SELECTED
 
 #: A coefficient this near the true one, as a share of it, differs by rounding alone.
 _ROUNDING = 1e-12
@@ -95,9 +98,7 @@ def _share_of_hits(
 
 
 def _rejection(level: float, measure: Measure, design: Design) -> Scorer:
-    names = counted(
-        measure.name, measure.variables, design, design.variables, "noise variables", design.noise
-    )
+    names = counted(measure, design, "noise variables", usual=design.noise)
     fact = Fact(_pvalues, size=100 * len(design.variables))
     return _share_of_hits(
         *_reader(measure, design, names, fact, "p-value", dropped=1.0),
@@ -108,28 +109,24 @@ def _rejection(level: float, measure: Measure, design: Design) -> Scorer:
 
 def _with_coefficient(measure: Measure, design: Design) -> dict[str, float]:
     """The true coefficient of each variable that the measure runs over."""
-    numeric = set(design.noise + design.linear) - design.schema.levels.keys()
+    truth = design.truth
+
+    def has_coefficient(name: str) -> bool:
+        return name not in design.schema.levels and truth.kinds.get(name) != "nonlinear"
+
     kind = "numeric variables that are noise or linear"
-    names = counted(measure.name, measure.variables, design, numeric, kind)
-    return {name: design.truth.slopes.get(name) or 0.0 for name in names}
+    names = counted_curves(measure, design, kind, has_coefficient)
+    return {name: truth.slopes.get(name) or 0.0 for name in names}
 
 
-def _coverage(measure: Measure, design: Design) -> Scorer:
-    true = _with_coefficient(measure, design)
+def _interval_reader(
+    measure: Measure, design: Design, names: Iterable[str]
+) -> tuple[tuple[Fact, ...], Callable[..., dict[str, Any]]]:
     fact = Fact(_intervals, size=200 * len(design.variables))
-    return _share_of_hits(
-        *_reader(measure, design, tuple(true), fact, "interval", dropped=(0.0, 0.0)),
-        lambda name, interval: interval[0] <= true[name] <= interval[1],
-        ("not covered", "covered"),
-    )
+    return _reader(measure, design, tuple(names), fact, "interval", dropped=(0.0, 0.0))
 
 
-def _bias(measure: Measure, design: Design) -> Scorer:
-    if measure.variables is None:
-        raise ClaimError(
-            "Biases of different variables would cancel, so bias needs a name.",
-            f'Write, say, ms.bias["{design.variables[0]}"].',
-        )
+def _mean_error(measure: Measure, design: Design, exponent: int) -> Scorer:
     true = _with_coefficient(measure, design)
     flags = [bits(design, [name]) for name in true]
 
@@ -139,26 +136,129 @@ def _bias(measure: Measure, design: Design) -> Scorer:
             for estimate, slope, flag in zip(fitted, true.values(), flags, strict=True)
             if selected & flag or measure.denominator != "given_selected"
         ]
-        return math.fsum(errors) / len(errors) if errors else math.nan
+        powers = [math.copysign(min(abs(error), HUGE), error) ** exponent for error in errors]
+        return min(math.fsum(powers) / len(powers), HUGE) if powers else math.nan
 
     return Scorer((SELECTED, *(Fact(_coefficient, (name,), 100) for name in true)), value)
 
 
 def rejection(level: float = 0.05) -> Measure:
-    """The share of p-values, of noise variables or those named, at or below a level.
+    """The share of p-values at or below a level.
+
+    It is ``|p <= level| / |variables|`` over the noise variables, which is the size of the test, or
+    over those named, as in ``ms.rejection(0.05)["x1"]`` for its power. If a variable can be
+    dropped, say how it counts, with ``.given_selected()`` or ``.unconditional()``.
+
+    Parameters
+    ----------
+    level : float
+        Between 0 and 1.
 
     Examples
     --------
-    >>> rejection(0.05).between(0.03, 0.07)
-    rejection(0.05) between 0.03 and 0.07
+    >>> import pytest_modelsel as ms
+    >>> def method(X, y):
+    ...     return ms.Fit(pvalues={"x6": 0.01, "x7": 0.4})
+    >>> study = ms.Study(method, ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.rejection(0.05)["x6", "x7"]).value
+    0.5
     """
     level = between("The level of rejection()", level, 0, 1, ClaimError)
     name = f"rejection({number(level)})"
-    return Measure(name, partial(_rejection, level), (0, 1), by_selection=True)
+    measure = Measure(name, partial(_rejection, level), (0, 1), by_selection=True)
+    return documented(measure, rejection)
 
 
-#: The share of the intervals of noise and linear variables that hold the truth.
-coverage = Measure("coverage", _coverage, (0, 1), by_selection=True)
+@builtin((0, 1), by_selection=True)
+def coverage(measure: Measure, design: Design) -> Scorer:
+    """The share of intervals that hold the true coefficient.
 
-#: A variable's reported or probed coefficient, 0 if it is not selected, less the true one.
-bias = Measure("bias", _bias, by_selection=True)
+    It is ``|lower <= true coefficient <= upper| / |variables|`` over the numeric noise and linear
+    variables, or those named. If a variable can be dropped, say how it counts, with
+    ``.given_selected()`` or ``.unconditional()``.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> def method(X, y):
+    ...     return ms.Fit(intervals={"x1": (0.5, 2), "x6": (0.5, 1)})
+    >>> study = ms.Study(method, ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.coverage["x1", "x6"]).value  # the truth is 1 and 0
+    0.5
+    """
+    true = _with_coefficient(measure, design)
+    return _share_of_hits(
+        *_interval_reader(measure, design, true),
+        lambda name, interval: interval[0] <= true[name] <= interval[1],
+        ("not covered", "covered"),
+    )
+
+
+@builtin((0, math.inf), by_selection=True)
+def interval_width(measure: Measure, design: Design) -> Scorer:
+    """The mean width of the intervals.
+
+    It is the mean of ``upper - lower`` over the variables that `coverage` counts, each in its own
+    units. With ``.unconditional()`` a dropped variable has the width 0. An infinite width counts as
+    1e100.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> def method(X, y):
+    ...     return ms.Fit(intervals={"x1": (0.5, 2), "x6": (0.5, 1)})
+    >>> study = ms.Study(method, ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.interval_width["x1"]).value
+    1.5
+    """
+    facts, read = _interval_reader(measure, design, _with_coefficient(measure, design))
+
+    def value(*noted: Any) -> float:
+        widths = [min(HUGE, high - low) for low, high in read(*noted).values()]
+        return math.fsum(widths) / len(widths) if widths else math.nan
+
+    return Scorer(facts, value)
+
+
+@builtin(by_selection=True)
+def bias(measure: Measure, design: Design) -> Scorer:
+    """The error of a variable's coefficient.
+
+    It is ``estimate - true coefficient``, and needs a name, as in ``ms.bias["x1"]``. A variable
+    that was not selected has the estimate 0, or with ``.given_selected()`` is left out. For a
+    fitted curve, the estimate is the slope of the best straight line.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> def method(X, y):
+    ...     return ms.Fit(coefficients={"x1": 0.5})
+    >>> study = ms.Study(method, ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.bias["x1"]).value  # the truth is 1
+    -0.5
+    """
+    if measure.variables is None:
+        raise ClaimError(
+            "Biases of different variables would cancel, so bias needs a name.",
+            f'Write, say, ms.bias["{design.variables[0]}"].',
+        )
+    return _mean_error(measure, design, 1)
+
+
+@builtin((0, math.inf), by_selection=True)
+def squared_error(measure: Measure, design: Design) -> Scorer:
+    """The squared error of the coefficients.
+
+    It is the mean of ``(estimate - true coefficient) ** 2`` over the numeric noise and linear
+    variables, or those named, with the estimates of `bias`.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> def method(X, y):
+    ...     return ms.Fit(coefficients={"x1": 0.5})
+    >>> study = ms.Study(method, ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.squared_error["x1"]).value  # the truth is 1
+    0.25
+    """
+    return _mean_error(measure, design, 2)

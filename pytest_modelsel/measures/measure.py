@@ -19,7 +19,8 @@ _STRICT = "No simulation can tell < from <=, so claims take <= and >= only."
 class Measure(Quantity):
     """One number for each replication. Comparing it makes a claim about its mean.
 
-    ``m["x1", "x2"]`` narrows it to some variables. Subtracting one measure from another gives
+    ``m["x1", "x2"]`` narrows it to some variables; the name of a group stands for its members.
+    Subtracting one measure from another gives
     their difference in each replication, which is a measure too.
 
     Examples
@@ -41,10 +42,54 @@ class Measure(Quantity):
         if not self.by_variable or self.variables is not None:
             state = "already names its variables" if self.by_variable else "is about the whole fit"
             raise ClaimError(f"{self} {state}.", f"Leave out [{names!r}].")
-        names = [names] if isinstance(names, str) or not hasattr(names, "__iter__") else names
-        if not (variables := tuple(dict.fromkeys(map(str, names)))):
+        if not (variables := tuple(dict.fromkeys(_names(names)))):
             raise ClaimError(f"{self}[] names no variable.", "Name one, or leave out the brackets.")
         return replace(self, variables=variables)
+
+    def by_group(self) -> "Measure":
+        """The measure with the design's groups in place of its variables.
+
+        A group is true, or selected, if any of its members is, and its score is that of its best
+        member. A variable in no group is a group of its own. Forced and ignored variables select
+        no group, and a group that is true only through them is left out.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> design = ms.designs.davey(groups={"last true": ["x5", "x6"]})
+        >>> study = ms.Study(lambda X, y: ["x1", "x6"], design, reps=2)
+        >>> study.estimate(ms.fdr).value, study.estimate(ms.fdr.by_group()).value
+        (0.5, 0.0)
+        """
+        if not self.groupable:
+            raise ClaimError(
+                f"{self} cannot be counted by group.",
+                "Use by_group() on a measure of selection or of scores, such as ms.fdr or ms.auc.",
+            )
+        return replace(self, grouped=True)
+
+    def ignoring(self, *names: Any) -> "Measure":
+        """The measure without some variables, which then count as neither right nor wrong.
+
+        Parameters
+        ----------
+        *names : str
+            Variables or groups, such as the near neighbours of a true variable.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.fdr.ignoring("x3", "x4") <= 0.2
+        fdr.ignoring(x3, x4) <= 0.2
+        """
+        if not self.by_variable:
+            raise ClaimError(
+                f"{self} is about the whole fit, so it cannot ignore a variable.",
+                "Use ignoring() on a measure that counts variables, such as ms.fdr.",
+            )
+        if not (added := [name for given in names for name in _names(given)]):
+            raise ClaimError(f"{self}.ignoring() names no variable.", "Name one, or leave it out.")
+        return replace(self, ignored=tuple(dict.fromkeys([*self.ignored, *added])))
 
     def feature(self, which: str | Feature) -> "Measure":
         """The measure for one kind of feature.
@@ -337,6 +382,12 @@ class Operand(Side):
             f"{self} is a limit, and claims nothing by itself.",
             f"Compare a measure with it, as in {self.measure} <= {self}.",
         )
+
+
+def _names(given: Any) -> list[str]:
+    """One name, or each of several."""
+    is_one = isinstance(given, str) or not hasattr(given, "__iter__")
+    return [str(given)] if is_one else [str(name) for name in given]
 
 
 def _operand(given: Measure | Operand) -> Operand:

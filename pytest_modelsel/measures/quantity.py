@@ -21,8 +21,8 @@ class Quantity:
     """One number for each replication.
 
     `prepare` makes it ready for a design. A difference has two `sides` in place of that.
-    `by_variable`, `by_feature` and `by_selection` say how it may be narrowed, and the fields
-    after them how it was.
+    `by_variable`, `by_feature`, `by_selection` and `groupable` say how it may be narrowed, and
+    the fields after them how it was.
     """
 
     name: str
@@ -31,9 +31,12 @@ class Quantity:
     by_variable: bool = True
     by_feature: bool = False
     by_selection: bool = False
+    groupable: bool = False
     is_users: bool = False
     sides: "tuple[Side, Side] | None" = None
     variables: tuple[str, ...] | None = None
+    ignored: tuple[str, ...] = ()
+    grouped: bool = False
     shape: str | Feature | None = None
     denominator: Literal["given_selected", "unconditional"] | None = None
     cap: float | None = None
@@ -98,6 +101,10 @@ class Quantity:
             text = f"{left} - {right}" if self.is_bare_difference else f"({left} - {right})"
         if self.variables is not None:
             text += f"[{', '.join(map(spell, self.variables))}]"
+        if self.grouped:
+            text += ".by_group()"
+        if self.ignored:
+            text += f".ignoring({', '.join(map(spell, self.ignored))})"
         if isinstance(self.shape, str):
             text += f".feature({spell(self.shape)})"
         elif self.shape is not None:

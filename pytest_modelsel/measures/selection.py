@@ -1,36 +1,16 @@
-"""Measures of which variables were selected, and how complex each was made.
-
-A set of variables is kept as the bits of one integer, which is small and quick to count.
-"""
+"""Measures of which variables were selected. BSR is Binder, Sauerbrei and Royston (2011)."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterator
 
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.fits.reading import ReadFit
+from pytest_modelsel.measures.builtin import builtin
+from pytest_modelsel.measures.counting import Units, bits
+from pytest_modelsel.measures.counting import ones as ones
 from pytest_modelsel.measures.measure import Measure
-from pytest_modelsel.measures.scoring import Blame, Fact, Scorer, counted
-
-COMPLEXITIES = ("excluded", "linear", "nonlinear")
-
-
-def bits(design: Design, names: Iterable[str]) -> int:
-    """A set of variables, as an integer."""
-    position = design.schema.position
-    return sum(1 << position[name] for name in names)
-
-
-def ones(flags: int) -> Iterator[int]:
-    """The positions of an integer's set bits."""
-    while flags:
-        lowest = flags & -flags
-        yield lowest.bit_length() - 1
-        flags ^= lowest
+from pytest_modelsel.measures.scoring import Blame, Fact, Scorer
 
 
 def _selected(fit: ReadFit, data: Dataset) -> int:
@@ -45,205 +25,244 @@ SELECTED = Fact(_selected)
 NONLINEAR = Fact(_nonlinear)
 
 
-def _free(design: Design, names: Iterable[str]) -> list[str]:
-    return [name for name in names if name not in design.forced]
+def _blame(units: Units, raising: int, lowering: int = 0) -> Blame:
+    """To select one of the units in `raising` raises the value; one in `lowering` lowers it."""
 
-
-def _among(measure: Measure, design: Design, names: Iterable[str], kind: str) -> int:
-    """The bits of the unforced variables of one kind that the measure runs over."""
-    kind += " that are not forced" if design.forced else ""
-    return bits(
-        design, counted(measure.name, measure.variables, design, _free(design, names), kind)
-    )
-
-
-def _noise(measure: Measure, design: Design) -> int:
-    return _among(measure, design, design.noise, "noise variables")
-
-
-def _true(measure: Measure, design: Design) -> int:
-    return _among(measure, design, design.linear + design.nonlinear, "true variables")
-
-
-def _unforced(measure: Measure, design: Design) -> int:
-    return _among(measure, design, design.variables, "variables")
-
-
-def _all(measure: Measure, design: Design) -> int:
-    names = counted(measure.name, measure.variables, design, design.variables, "variables")
-    return bits(design, names)
-
-
-def _blame(design: Design, among: int, unwanted: int, word: str = "selected") -> Blame:
-    """Too high a value is due to set bits among the `unwanted`, and unset ones among the rest."""
-
-    def blame(too_high: bool, flags: int) -> Iterator[tuple[str, str]]:
-        for j in ones((flags ^ ~unwanted if too_high else flags ^ unwanted) & among):
-            yield design.variables[j], word if flags >> j & 1 else f"not {word}"
+    def blame(too_high: bool, selected: int) -> Iterator[tuple[str, str]]:
+        chosen = units.chosen(selected)
+        unwanted, wanted = (raising, lowering) if too_high else (lowering, raising)
+        for name in units.names(unwanted & chosen):
+            yield name, "selected"
+        for name in units.names(wanted & ~chosen):
+            yield name, "not selected"
 
     return blame
 
 
-def _share(
-    among: Callable[[Measure, Design], int], kept: bool, measure: Measure, design: Design
-) -> Scorer:
-    mask = among(measure, design)
-    flip, total = 0 if kept else mask, mask.bit_count()
+def _share_selected(units: Units) -> Scorer:
+    total = len(units.members)
     return Scorer(
         (SELECTED,),
-        lambda selected: ((selected ^ flip) & mask).bit_count() / total,
-        _blame(design, mask, ~flip),
+        lambda selected: units.chosen(selected).bit_count() / total,
+        _blame(units, units.all),
     )
 
 
-def _size(measure: Measure, design: Design) -> Scorer:
-    mask = _all(measure, design)
+@builtin((0, 1), groupable=True)
+def type1(measure: Measure, design: Design) -> Scorer:
+    """The share of noise variables that are selected.
+
+    It is ``|noise & selected| / |noise|`` (Binder, Sauerbrei and Royston 2011, equation 6).
+    Forced variables are left out.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.type1).value  # x6 to x10 are noise
+    0.2
+    """
+    return _share_selected(Units(measure, design, "noise"))
+
+
+@builtin((0, 1), groupable=True)
+def type2(measure: Measure, design: Design) -> Scorer:
+    """The share of true variables that are left out.
+
+    It is ``|true - selected| / |true|`` (Binder, Sauerbrei and Royston 2011, equation 7).
+    Forced variables do not count.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.type2).value  # x1 to x5 are true
+    0.8
+    """
+    units = Units(measure, design, "true")
+    total = len(units.members)
     return Scorer(
         (SELECTED,),
-        lambda selected: float((selected & mask).bit_count()),
-        _blame(design, mask, mask),
-        bounds=(0, mask.bit_count()),
+        lambda selected: (total - units.chosen(selected).bit_count()) / total,
+        _blame(units, 0, units.all),
     )
 
 
-def _fwer(measure: Measure, design: Design) -> Scorer:
-    noise = _noise(measure, design)
-    return Scorer((SELECTED,), lambda s: float(bool(s & noise)), _blame(design, noise, noise))
+@builtin((0, 1), groupable=True)
+def power(measure: Measure, design: Design) -> Scorer:
+    """The share of true variables that are selected.
+
+    It is ``|true & selected| / |true|``, or ``1 - type2``. Forced variables are left out.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.power["x1", "x2"]).value
+    0.5
+    """
+    return _share_selected(Units(measure, design, "true"))
 
 
-def _fdr(measure: Measure, design: Design) -> Scorer:
-    mask = _unforced(measure, design)
-    if not (noise := mask & bits(design, design.noise)):
+@builtin((0, 1), groupable=True)
+def inclusion(measure: Measure, design: Design) -> Scorer:
+    """The share of all variables that are selected.
+
+    It is ``|selected| / |variables|``. For one variable, its mean is the inclusion frequency.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.inclusion["x6"]).value
+    1.0
+    """
+    return _share_selected(Units(measure, design, "any", with_forced=True))
+
+
+@builtin((0, math.inf), groupable=True)
+def size(measure: Measure, design: Design) -> Scorer:
+    """The number of variables that are selected.
+
+    It is ``|selected|``, with the forced variables. A categorical variable counts once.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2).estimate(ms.size).value
+    2.0
+    """
+    units = Units(measure, design, "any", with_forced=True)
+    return Scorer(
+        (SELECTED,),
+        lambda selected: float(units.chosen(selected).bit_count()),
+        _blame(units, units.all),
+        bounds=(0, len(units.members)),
+    )
+
+
+@builtin((0, 1), groupable=True)
+def fwer(measure: Measure, design: Design) -> Scorer:
+    """Whether any noise variable is selected.
+
+    It is 1 if ``|noise & selected| > 0``, and its mean is the familywise error rate. Forced
+    variables are left out.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2).estimate(ms.fwer).value
+    1.0
+    """
+    units = Units(measure, design, "noise")
+    return Scorer(
+        (SELECTED,), lambda selected: float(bool(units.chosen(selected))), _blame(units, units.all)
+    )
+
+
+@builtin((0, 1), groupable=True)
+def fdr(measure: Measure, design: Design) -> Scorer:
+    """The share of the selected variables that are noise.
+
+    It is ``|noise & selected| / max(|selected|, 1)``, and its mean is the false discovery rate.
+    Forced variables are left out. For a method that aims at a level, claim
+    ``ms.fdr <= ms.nominal(level)``.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.fdr).value, study.estimate(ms.fdr.ignoring("x6")).value
+    (0.5, 0.0)
+    """
+    units = Units(measure, design, "any")
+    if not units.noise:
         raise ClaimError(
             f"{measure} counts noise variables among the selected, and there are none to select.",
             "Use a design with noise variables, and include some of them.",
         )
+
+    def value(selected: int) -> float:
+        chosen = units.chosen(selected)
+        return (chosen & units.noise).bit_count() / (chosen.bit_count() or 1)
+
+    return Scorer((SELECTED,), value, _blame(units, units.noise))
+
+
+@builtin((0, 1), groupable=True)
+def true_model(measure: Measure, design: Design) -> Scorer:
+    """Whether the selected variables are exactly the true ones.
+
+    It is 1 if ``selected == true``. Forced variables are left out.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: X.columns[:5], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.true_model).value
+    1.0
+    """
+    units = Units(measure, design, "any")
     return Scorer(
         (SELECTED,),
-        lambda selected: (selected & noise).bit_count() / ((selected & mask).bit_count() or 1),
-        _blame(design, noise, noise),
+        lambda selected: float(units.chosen(selected) == units.true),
+        _blame(units, units.true, units.noise),
     )
 
 
-def _true_model(measure: Measure, design: Design) -> Scorer:
-    mask = _unforced(measure, design)
-    true = mask & ~bits(design, design.noise)
-    return Scorer((SELECTED,), lambda s: float(s & mask == true), _blame(design, mask, true))
+@builtin((0, math.inf))
+def cost(measure: Measure, design: Design) -> Scorer:
+    """The sum of the costs of wrong exclusions and inclusions.
 
+    Leaving out a true variable costs the absolute correlation of its effect with y. Keeping a
+    noise variable costs at most as much as the cheapest true one, and less the more it is
+    correlated with y (Binder, Sauerbrei and Royston 2011, Table 2). ``design.describe()`` lists
+    the costs.
 
-def _cost(measure: Measure, design: Design) -> Scorer:
-    """BSR, Table 2."""
-    mask = _unforced(measure, design)
-    if not design.truth.slopes:
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: X.columns[:4], ms.designs.davey(), reps=2)
+    >>> round(study.estimate(ms.cost).value, 2)  # x5 has the correlation 1 / sqrt(30)
+    0.18
+    """
+    units = Units(measure, design, "any")
+    if not design.active:
         raise ClaimError(
             f"Costs are set by the true variables, and {design!r} has none.", "Use type1 instead."
         )
-    noise, costs = bits(design, design.noise), design.truth.costs.tolist()
-    if not (most := math.fsum(costs[j] for j in ones(mask))):
+    costs = design.truth.costs.tolist()
+    if not (most := math.fsum(costs[j] for j in ones(units.all))):
         raise ClaimError(
             f"{measure} is always 0.", "Include a variable whose errors cost something."
         )
     return Scorer(
         (SELECTED,),
-        lambda selected: math.fsum(costs[j] for j in ones((selected ^ ~noise) & mask)),
-        _blame(design, mask, noise),
+        lambda selected: math.fsum(costs[j] for j in ones(units.chosen(selected) ^ units.true)),
+        _blame(units, units.noise, units.true),
         bounds=(0, most),
     )
 
 
-def _share_bent(measure: Measure, design: Design, names: Iterable[str], kind: str) -> Scorer:
-    chosen = counted(measure.name, measure.variables, design, list(names), kind)
-    if not (mask := bits(design, filter(design.truth.can_bend, chosen))):
-        raise ClaimError(
-            f"{measure} is always 0, since a binary or categorical variable cannot bend.",
-            "Include a continuous variable.",
-        )
-    return Scorer(
-        (NONLINEAR,),
-        lambda nonlinear: (nonlinear & mask).bit_count() / len(chosen),
-        _blame(design, mask, mask, "nonlinear"),
-        bounds=(0, mask.bit_count() / len(chosen)),
-    )
+@builtin((0, 1), groupable=True)
+def stability(measure: Measure, design: Design) -> Scorer:
+    """The overlap of the selections in two replications.
 
+    It is the Jaccard index ``|A & B| / |A | B|`` of the selections of replications 2k and
+    2k + 1, and 1 if both are empty. Forced variables are left out.
 
-def true_complexities(design: Design) -> list[int]:
-    """The variables that are truly excluded, linear and nonlinear."""
-    return [bits(design, names) for names in (design.noise, design.linear, design.nonlinear)]
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1", "x6"], ms.designs.davey(), reps=2)
+    >>> study.estimate(ms.stability).value
+    1.0
+    """
+    units = Units(measure, design, "any")
 
+    def jaccard(first: int, second: int) -> float:
+        first, second = units.chosen(first), units.chosen(second)
+        either = (first | second).bit_count()
+        return (first & second).bit_count() / either if either else 1.0
 
-def cross_table(true: list[int], selected: int, nonlinear: int) -> NDArray[np.int_]:
-    """How many variables of each true complexity (rows) were given each fitted one (columns)."""
-    fitted = _fitted_complexities(selected, nonlinear)
-    return np.array([[(row & column).bit_count() for column in fitted] for row in true])
-
-
-def _fitted_complexities(selected: int, nonlinear: int) -> list[int]:
-    return [~selected, selected & ~nonlinear, nonlinear]
-
-
-def weighted_kappa(table: NDArray[np.int_]) -> float:
-    """Cohen's kappa with linear weights: one less observed over chance disagreement."""
-    distance = np.abs(np.subtract.outer(range(len(table)), range(len(table))))
-    chance = table.sum(axis=1) @ distance @ table.sum(axis=0) / table.sum()
-    return float(1 - (distance * table).sum() / chance)
-
-
-def _kappa(measure: Measure, design: Design) -> Scorer:
-    mask = _all(measure, design)
-    true = [flags & mask for flags in true_complexities(design)]
-    if sum(map(bool, true)) < 2:
-        raise ClaimError(
-            f"{measure} needs variables of two or more true complexities, and these have one.",
-            "Use type1, type2 or type1_shape instead.",
-        )
-
-    def blame(too_high: bool, selected: int, nonlinear: int) -> Iterator[tuple[str, str]]:
-        fitted = _fitted_complexities(selected, nonlinear)
-        for word, flags, right in zip(COMPLEXITIES, fitted, true, strict=True):
-            for j in ones(flags & (right if too_high else mask & ~right)):
-                yield design.variables[j], word
-
-    return Scorer(
-        (SELECTED, NONLINEAR), lambda s, n: weighted_kappa(cross_table(true, s, n)), blame
-    )
-
-
-#: The share of noise variables that are selected (BSR, equation 6).
-type1 = Measure("type1", partial(_share, _noise, True), (0, 1))
-
-#: The share of true variables that are not selected (BSR, equation 7).
-type2 = Measure("type2", partial(_share, _true, False), (0, 1))
-
-#: The share of true variables that are selected.
-power = Measure("power", partial(_share, _true, True), (0, 1))
-
-#: The share of variables that are selected.
-inclusion = Measure("inclusion", partial(_share, _all, True), (0, 1))
-
-#: How many variables are selected.
-size = Measure("size", _size, (0, math.inf))
-
-#: The share of the selected variables that are noise; 0 if none is selected.
-fdr = Measure("fdr", _fdr, (0, 1))
-
-#: Whether any noise variable is selected.
-fwer = Measure("fwer", _fwer, (0, 1))
-
-#: Whether the selected variables are exactly the true ones.
-true_model = Measure("true_model", _true_model, (0, 1))
-
-#: The sum of the costs of wrong exclusions and inclusions (BSR, Table 2).
-cost = Measure("cost", _cost, (0, math.inf))
-
-#: Linearly weighted kappa of true against fitted complexity (BSR, section 3.2).
-kappa = Measure("kappa", _kappa, (-1, 1))
-
-#: The share of noise and linear variables that are fitted as nonlinear (BSR, equation 8).
-type1_shape = Measure(
-    "type1_shape",
-    lambda m, d: _share_bent(m, d, d.noise + d.linear, "noise and linear variables"),
-    (0, 1),
-)
-
-#: The share of variables that are fitted as nonlinear, whatever their truth.
-bent = Measure("nonlinear", lambda m, d: _share_bent(m, d, d.variables, "variables"), (0, 1))
+    return Scorer((SELECTED,), jaccard, span=2)

@@ -73,7 +73,8 @@ def glm_slope(
 ) -> float:
     """The slope of a generalised linear model of y on x, from the intercept `start`.
 
-    It solves the quasi-likelihood equations by Fisher scoring.
+    It solves the quasi-likelihood equations by Fisher scoring. `mean` and `variance` are those
+    of y, as functions of the link scale.
     """
     scale = float(x.std())
     x = (x - x.mean()) / scale
@@ -81,7 +82,7 @@ def glm_slope(
     for _ in range(_MOST_STEPS):
         fitted = mean(link)
         rate = (mean(link + 1e-6) - fitted) / 1e-6
-        gain = rate / np.maximum(variance(fitted), 1e-300)
+        gain = rate / np.maximum(variance(link), 1e-300)
         weights, scores = gain * rate, gain * (y - fitted)
         if not weights.any():  # x separates the outcomes
             break

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.designs.design import Design
 from pytest_modelsel.errors import ModelselError
 from pytest_modelsel.fits.fit import Fit
-from pytest_modelsel.measures import closeness, selection
+from pytest_modelsel.measures import closeness, complexity, interactions, prediction, selection
 from pytest_modelsel.measures.claims import Claim
 from pytest_modelsel.measures.failure import failures
 from pytest_modelsel.measures.quantity import Quantity, number
@@ -114,11 +115,16 @@ def _wanted(simulations: Sequence[Simulation], claims: Sequence[Claim]) -> list[
                 if math.isfinite(limit):
                     wanted[claim.measure, upper] = _Wanted(claim.measure, upper, asked=True)
     design = simulations[0].design
-    closest = tables.applicable([closeness.pmse, closeness.ped0], design)[:1]
+    closest = tables.applicable([prediction.pmse, closeness.ped0], design)[:1]
     named = design.nonlinear[:_MOST_NAMED] if len(simulations) == 1 else ()
+    errors = [selection.type1, selection.type2]
+    if design.groups:
+        errors += [measure.by_group() for measure in errors]
+    if design.interactions:
+        errors += [interactions.type1_interaction, interactions.type2_interaction]
     usual = [
-        *(_Wanted(m, True, False) for m in (selection.type1, selection.type2)),
-        *(_Wanted(m, True, False) for m in (selection.type1_shape, type2_shape)),
+        *(_Wanted(m, True, False) for m in errors),
+        *(_Wanted(m, True, False) for m in (complexity.type1_shape, type2_shape)),
         *(_Wanted(type2_shape[name], True, False, _WORTH_NAMING) for name in named),
         *(_Wanted(m, True, False) for m in (*(m.median() for m in closest), failures)),
     ]
@@ -197,14 +203,19 @@ def _limit(
     return sign * limit if limit < min(max(edges), want.trivial) else None
 
 
-def _nothing(X: pd.DataFrame, y: Any) -> Fit:
-    mean = 1.0 if y.ndim == 2 else y.mean()
-    return Fit(selected=(), predict=lambda X: np.full(len(X), mean))
+def _nothing(X: pd.DataFrame, y: Any, design: Design) -> Fit:
+    family = design.truth.family
+    mean = 1.0 if family.survival else family.outcomes(y.to_numpy(float).T).mean(axis=0)
+    return Fit(
+        selected=(),
+        predict=lambda X: np.full((len(X), *np.shape(mean)), mean),
+        scores=np.zeros(X.shape[1]),
+    )
 
 
-def _everything(X: pd.DataFrame, y: Any) -> Fit:
-    if y.ndim == 2 or y.dtype != float or X.isna().any(axis=None):
-        return Fit(selected=X.columns, nonlinear=())
+def _everything(X: pd.DataFrame, y: Any, design: Design) -> Fit:
+    if not design.truth.family.identity_link or X.isna().any(axis=None):
+        return Fit(selected=X.columns, nonlinear=(), interactions=())
 
     def matrix(X: pd.DataFrame) -> Any:
         return np.column_stack([np.ones(len(X)), pd.get_dummies(X).to_numpy(float)])

@@ -10,34 +10,19 @@ import pandas as pd
 
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.errors import ClaimError
-from pytest_modelsel.measures import closeness, inference, selection
-from pytest_modelsel.measures.failure import failures
+from pytest_modelsel.measures import registry, selection
+from pytest_modelsel.measures.complexity import COMPLEXITIES, cross_table, true_complexities
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.measures.scoring import Scorer
-from pytest_modelsel.measures.shape import type2_shape
 from pytest_modelsel.studies.series import Measured, Series
 from pytest_modelsel.verdicts import estimates
 
 #: Runs these measures over a study's replications, going on past failures and refusals.
 Survey = Callable[[Sequence[Quantity]], list[Series]]
 
-CURVES = (closeness.ped0, closeness.ped1, closeness.ped2, closeness.variability)
-_INFERENCE = tuple(
-    kind
-    for measure in (inference.rejection(0.05), inference.coverage)
-    for kind in (measure, measure.given_selected(), measure.unconditional())
-)
-
-OVERALL = (
-    *(selection.type1, selection.type2, selection.type1_shape, type2_shape),
-    *(closeness.pmse, closeness.pmse.median(), *CURVES, selection.kappa, selection.cost),
-    *(selection.fdr, selection.fwer, selection.power, selection.true_model, selection.size),
-    *(selection.inclusion, *_INFERENCE, failures),
-)
-
-_BY_VARIABLE = (selection.inclusion, selection.bent, type2_shape, *CURVES)
-_BIASES = (inference.bias, inference.bias.given_selected(), inference.bias.unconditional())
+CURVES = registry.CURVES
+OVERALL = tuple(registry.summarised())
 
 
 @dataclass(frozen=True)
@@ -90,7 +75,7 @@ def applicable(measures: Iterable[Measure], design: Design) -> list[Measure]:
 def summary(survey: Survey, design: Design) -> pd.DataFrame:
     """A row for each measure that applies to the design."""
     rows = {}
-    for series in survey(applicable(OVERALL, design)):
+    for series in survey(applicable(registry.summarised(design), design)):
         found = estimate(series)
         note = series.refusal or (series.first_failure and f"failed, {series.first_failure}")
         rows[str(series.measure)] = found.value, found.mcse, found.reps, note
@@ -100,7 +85,7 @@ def summary(survey: Survey, design: Design) -> pd.DataFrame:
 
 def by_variable(survey: Survey, design: Design) -> pd.DataFrame:
     """A row for each variable, and columns for each measure that the fits can answer."""
-    each = (m[name] for m in (*_BY_VARIABLE, *_BIASES, *_INFERENCE) for name in design.variables)
+    each = (m[name] for m in registry.tabulated() for name in design.variables)
     columns: dict[str, dict[str, Any]] = {"truth": design.truths}
     for series in survey(applicable(each, design)):
         if not series.refusal and series.measure.variables:
@@ -118,10 +103,10 @@ def complexity_cells() -> list[Measure]:
 
     def cell(row: int, column: int) -> Measure:
         def prepare(measure: Measure, design: Design) -> Scorer:
-            true = selection.true_complexities(design)
+            true = true_complexities(design)
             return Scorer(
                 (selection.SELECTED, selection.NONLINEAR),
-                lambda *fitted: float(selection.cross_table(true, *fitted)[row, column]),
+                lambda *fitted: float(cross_table(true, *fitted)[row, column]),
             )
 
         return Measure("complexity_table()", prepare, (0, math.inf))
@@ -138,6 +123,6 @@ def complexity_table(cells: Sequence[Series]) -> pd.DataFrame:
     """The table, from the values of its cells."""
     return pd.DataFrame(
         np.reshape([estimate(cell).value for cell in cells], (3, 3)),
-        index=pd.Index(selection.COMPLEXITIES, name="true"),
-        columns=pd.Index(selection.COMPLEXITIES, name="fitted"),
+        index=pd.Index(COMPLEXITIES, name="true"),
+        columns=pd.Index(COMPLEXITIES, name="fitted"),
     )

@@ -44,7 +44,8 @@ def test_the_draws_have_the_familys_mean_and_variance(family):
     mean = truth.family.mean(data.signal)
     errors = truth.family.residuals(data.response, mean).reshape(design.n, -1)
     assert np.abs(stats.ttest_1samp(errors, 0).statistic).max() < 4
-    assert np.sum(errors**2) / design.n == pytest.approx(truth.response_variance(mean), rel=0.04)
+    squares = np.sum(errors**2, axis=1)
+    assert abs(stats.ttest_1samp(squares, truth.least_error).statistic) < 4
     assert truth.family.link(mean[:50]) == pytest.approx(truth.family.visible(data.signal[:50]))
 
 

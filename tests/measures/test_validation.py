@@ -1,6 +1,7 @@
 """The statistics behind concordance and calibration_slope, against other packages."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -61,7 +62,7 @@ def test_the_slope_is_that_of_statsmodels_glm(name, theirs, outlier):
     signal = rng.normal(size=1000)
     y, x = family.draw(rng, signal, 1), 3 * signal + 50
     x[0] += outlier
-    found = validation.glm_slope(y, x, 0.0, family.mean, lambda mean: family.variances(mean, 1))
+    found = validation.glm_slope(y, x, 0.0, family.mean, partial(family.variances, noise=1))
     expected = sm.GLM(y, sm.add_constant(x), theirs).fit(tol=1e-12).params[1]
     assert found == pytest.approx(expected, rel=1e-4)
 
@@ -74,6 +75,8 @@ def test_the_slope_is_that_of_statsmodels_cox_model():
 
 def test_predictions_that_separate_the_outcomes_have_a_huge_slope():
     x, family = np.linspace(-1, 1, 100), FAMILIES["binomial"]()
-    slope = validation.glm_slope(1.0 * (x > 0), x, 0, family.mean, lambda mean: mean * (1 - mean))
+    slope = validation.glm_slope(
+        1.0 * (x > 0), x, 0, family.mean, partial(family.variances, noise=1)
+    )
     assert 100 < slope < math.inf
     assert 100 < validation.cox_slope(2 - x, np.ones(100), x) < math.inf
