@@ -40,6 +40,7 @@ from .measures.selection import (
 from .measures.shape import type2_shape
 from .plugin.failure import ClaimFailure, ClaimRefuted
 from .records import Verdict
+from .studies.comparing import Comparison, compare
 from .studies.report import Report
 from .studies.study import Study
 from .studies.tables import Estimate
@@ -51,6 +52,7 @@ __all__ = [
     "ClaimError",
     "ClaimFailure",
     "ClaimRefuted",
+    "Comparison",
     "Dataset",
     "Design",
     "DesignError",
@@ -73,6 +75,7 @@ __all__ = [
     "baselines",
     "bias",
     "calibration_slope",
+    "compare",
     "concordance",
     "cost",
     "covariates",
