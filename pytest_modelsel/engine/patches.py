@@ -1,6 +1,7 @@
-"""Patches in force in this process. Neither a worker nor an earlier run has them."""
+"""Patches in force in this process, which a worker lacks and an earlier run may have lacked."""
 
 import gc
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,22 +19,29 @@ PATCHERS: dict[type, Callable[[Any], Iterable[Patch]]] = {}
 _TEST_TOOLS = ("_pytest.", "unittest.mock", "mock.mock")
 
 
-def patched(environment: bool) -> str | None:
-    """The name of something that is patched; of an environment variable only if asked."""
+def patches(environment: bool) -> list[tuple[str, object]]:
+    """The name and the value of each thing that is patched; environment variables if asked."""
     patchers = dict(PATCHERS)
     for name in ("unittest.mock", "mock.mock"):
         if mock := sys.modules.get(name):
             patchers[type(mock.patch("never.started"))] = _mocked_attribute
             patchers[mock.patch.dict] = _mocked_items
     # Neither library lists the patchers that are in use, but each instance refers to its class.
-    for patcher in gc.get_referrers(*patchers) if patchers else ():
-        if type(patcher) in patchers:
-            for target, key in patchers[type(patcher)](patcher):
-                if target is os.environ and not environment:
-                    continue
-                if not (owner := _name(target)).startswith(_TEST_TOOLS):
-                    return f"{owner}[{key!r}]" if isinstance(target, Mapping) else f"{owner}.{key}"
-    return None
+    referrers = gc.get_referrers(*patchers) if patchers else ()
+    found = [
+        _described(target, key)
+        for patcher in referrers
+        if type(patcher) in patchers
+        for target, key in patchers[type(patcher)](patcher)
+        if (environment or target is not os.environ) and not _name(target).startswith(_TEST_TOOLS)
+    ]
+    return sorted(found, key=lambda patch: patch[0])
+
+
+def _described(target: object, key: object) -> tuple[str, object]:
+    if isinstance(target, Mapping):
+        return f"{_name(target)}[{key!r}]", target.get(key, ...)
+    return f"{_name(target)}.{key}", inspect.getattr_static(target, str(key), ...)
 
 
 def _mocked_attribute(patcher: Any) -> Iterator[Patch]:

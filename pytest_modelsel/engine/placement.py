@@ -4,24 +4,36 @@ import multiprocessing
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from pytest_modelsel.engine.definitions import definitions
 from pytest_modelsel.engine.executor.chunks import CannotTravel, Order
 from pytest_modelsel.engine.executor.lookahead import Lookahead, WorkerDied
 from pytest_modelsel.engine.executor.pickling import dumps
 from pytest_modelsel.engine.executor.pool import Pool, free_cores, pool_of
-from pytest_modelsel.engine.patches import patched
+from pytest_modelsel.engine.patches import patches
 from pytest_modelsel.engine.process_state import ProcessState
-from pytest_modelsel.engine.replication import Replication, Request, Task, checksum, run_together
+from pytest_modelsel.engine.replication import (
+    Replication,
+    Request,
+    Task,
+    checksum,
+    is_users_fact,
+    run_together,
+)
 from pytest_modelsel.engine.user_modules import is_test, user_modules
 from pytest_modelsel.errors import WorkerError
 from pytest_modelsel.fits.method import Method
+from pytest_modelsel.measures.scoring import Fact
+
+#: For each task, all the facts that any replication may need.
+Every = Mapping[Task, Sequence[Fact]]
 
 #: Gives what a replication needs, as things stand.
-Missing = Callable[[int], Request]
+Needs = Callable[[int], Request]
 
 _MOST_DESIGNS = 512
 
@@ -50,17 +62,18 @@ class Placement:
         self._state = pickle.dumps(ProcessState())
         self._copied = list(filter(is_test, user_modules().values()))
         self._served: Counter[Hashable] = Counter()
+        self._definitions: dict[object, dict[tuple[str, str], str]] = {}
         self._unchecked: set[Task] = set()
-        self._lookaheads: dict[Hashable, Lookahead] = {}
+        self._lookaheads: dict[Hashable, tuple[Lookahead, list[type]]] = {}
 
     def run(
-        self, r: int, every: Request, missing: Missing, ahead: Callable[[], int]
+        self, r: int, every: Every, needs: Needs, ahead: Callable[[], int]
     ) -> Mapping[Task, Replication] | None:
-        """Replication r, from a worker or not at all. What is `missing` is a part of `every`."""
+        """Replication r, from a worker or not at all."""
         if self.pool is None:
             return None
         try:
-            return self._from_worker(self.pool, r, every, missing, ahead)
+            return self._from_worker(self.pool, r, every, needs, ahead)
         except CannotTravel as error:
             self.pool.stop(only_if_busy=True)
             self.pool, self.reason = None, f"{' '.join(str(error).split()):.300}"
@@ -69,7 +82,7 @@ class Placement:
                 self.unsound = self._unchecked
             return None
         except WorkerDied as death:
-            labels = " or ".join(task.method.label for task in missing(r))
+            labels = " or ".join(task.method.label for task in needs(r))
             raise WorkerError(
                 f"A worker {death} while it ran {labels}.",
                 "Look for a crash in compiled code, a call of os._exit, or a lack of memory. "
@@ -77,7 +90,7 @@ class Placement:
             ).arose_in(next(iter(every)).seed, r) from None
 
     def _from_worker(
-        self, pool: Pool, r: int, every: Request, missing: Missing, ahead: Callable[[], int]
+        self, pool: Pool, r: int, every: Every, needs: Needs, ahead: Callable[[], int]
     ) -> Mapping[Task, Replication]:
         tasks, drawn = list(every), None
         facts = list(dict.fromkeys(fact for task in tasks for fact in every[task]))
@@ -88,13 +101,17 @@ class Placement:
             drawn = checksum(tasks[0].draw(r))
             if len(self._lookaheads) >= _MOST_DESIGNS:
                 del self._lookaheads[next(iter(self._lookaheads))]
-            self._lookaheads[key] = self._lookahead(pool, tasks, facts, missing)
-        reply = self._lookaheads[key].get(r, ahead)
+            self._lookaheads[key] = self._lookahead(pool, tasks, facts, needs)
+        lookahead, classes = self._lookaheads[key]
+        reply = lookahead.get(r, ahead)
         if reply is None:
-            run_together(r, missing(r))  # raises it first hand, unless the worker is at fault
+            run_together(tasks[0].draw(r), needs(r))  # raises it first hand, if it can
         if reply is None or drawn not in (None, reply.checksum):
             raise _Differs(r)
         theirs = {tasks[k]: done.renamed(facts) for k, done in reply.done.items()}
+        for done in theirs.values():
+            if done.fit:
+                done.fit.referred = classes
         due = [task for task, done in theirs.items() if self._is_due(task, done)]
         if not due:
             self._unchecked.update(theirs)
@@ -102,7 +119,7 @@ class Placement:
             sys.stderr.write(reply.printed[1])
             return theirs
         pool.await_quiet()
-        ours = run_together(r, missing(r))
+        ours = run_together(tasks[0].draw(r), needs(r))
         if not all(ours[task].agrees_with(theirs[task]) for task in ours):
             raise _Differs(r)
         return ours
@@ -113,25 +130,34 @@ class Placement:
         The count runs over all designs, for each method and each measure of the user's.
         Failures have a count of their own.
         """
-        measures = {arg for fact in done.facts for arg in fact.args if callable(arg)}
+        measures = filter(is_users_fact, done.facts)
         keys = [(task.method, done.failed(), measure) for measure in (None, *measures)]
         counts = [self._served[key] for key in keys]
         self._served.update(keys)
         return any(n < 2 or (n >= 32 and n.bit_count() == 1) for n in counts)
 
     def _lookahead(
-        self, pool: Pool, tasks: list[Task], facts: list[Any], missing: Missing
-    ) -> Lookahead:
+        self, pool: Pool, tasks: list[Task], facts: list[Any], needs: Needs
+    ) -> tuple[Lookahead, list[type]]:
         for task in tasks:
             if task.method in _distrusted:
                 raise CannotTravel(_distrusted[task.method])
         position = {fact: i for i, fact in enumerate(facts)}
 
         def order(r: int) -> Order:
-            needs = missing(r).items()
-            return Order(r, {tasks.index(t): tuple(position[f] for f in fs) for t, fs in needs})
+            wanted = {
+                tasks.index(task): (tuple(position[fact] for fact in need.facts), need.keep_fit)
+                for task, need in needs(r).items()
+            }
+            return Order(r, wanted)
 
-        return Lookahead(pool, self._state, dumps((tasks, facts), self._copied), order)
+        reached: dict[tuple[str, str], str] = {}
+        for part in (*(task.method for task in tasks), *filter(is_users_fact, facts)):
+            if part not in self._definitions:
+                self._definitions[part] = definitions(part)
+            reached |= self._definitions[part]
+        work, classes = dumps((tasks, facts, reached), self._copied)
+        return Lookahead(pool, self._state, work, order), classes
 
 
 @contextmanager
@@ -145,8 +171,8 @@ def placed(jobs: int | str | None, client: Any) -> Iterator[Placement]:
         yield Placement(None)
     elif not client and multiprocessing.current_process().daemon:
         yield Placement(None, "this process is a daemon, which may not start workers")
-    elif name := patched(environment=bool(client)):
-        yield Placement(None, f"{name} is patched, and a worker would not have the patch")
+    elif patched := patches(environment=bool(client)):
+        yield Placement(None, f"{patched[0][0]} is patched, and a worker would not have the patch")
     else:
         with pool_of(size, client) as pool:
             yield Placement(pool)

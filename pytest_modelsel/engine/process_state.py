@@ -29,6 +29,16 @@ class ProcessState:
             for kind in (kinds if isinstance(kinds, tuple) else (kinds,))
         ]
 
+    def essentials(self) -> object:
+        """What of this can change a value, and does not depend on what has been imported."""
+        options = {
+            name: value
+            for name in ("assume_finite", "transform_output", "enable_metadata_routing")
+            if (value := self.sklearn.get(name, False)) not in (False, "default")
+        }
+        errors = [i for i, (action, *_) in enumerate(self.filters) if action == "error"]
+        return self.numpy, options, self.filters[: max(errors, default=-1) + 1]
+
     @contextmanager
     def paths(self) -> Iterator[None]:
         """Find modules and files where the test process does, if this machine has them."""

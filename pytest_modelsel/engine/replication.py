@@ -1,32 +1,33 @@
 """Running one replication, and noting facts about its fit."""
 
+import random
 import re
-import sys
 import traceback
 import warnings
 import zlib
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from pytest_modelsel.designs.dataset import Dataset
-from pytest_modelsel.designs.design import Design
+from pytest_modelsel.designs.design import Dataset, Design
+from pytest_modelsel.designs.streams import Stream
+from pytest_modelsel.engine.control import Control as Control
+from pytest_modelsel.engine.control import controlled as controlled
+from pytest_modelsel.engine.reuse import snapshots
+from pytest_modelsel.engine.reuse.snapshots import Snapshot
 from pytest_modelsel.errors import (
     MethodError,
     ModelselError,
-    ReferenceMethodWarning,
     UnanswerableError,
     interrupts,
 )
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.fits.seeding import globals_restored
 from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.shapes import Curve
 
@@ -35,6 +36,9 @@ _OUR_FRAMES = tuple(
     for package in ("engine", "studies", "fits", "measures")
 )
 _NUMBERS = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
+
+#: Of so many kept fits, the first few get a proof.
+_PROOF_PERIOD, _PROOFS = 500, 8
 
 T = TypeVar("T")
 
@@ -73,6 +77,10 @@ class Replication:
     facts: dict[Fact, Any]
     warnings: tuple[Warned, ...] = ()
     remarks: tuple[str, ...] = ()
+    #: A copy of the fit, on its way to where it is kept.
+    fit: Snapshot | None = None
+    #: False after an error that need not come again, such as a lack of memory.
+    repeatable: bool = True
 
     def failed(self) -> bool:
         """Whether the method raised, or gave something that is not a number."""
@@ -83,7 +91,8 @@ class Replication:
         facts = {
             names[k]: shared(v) if type(v) is StoredError else v for k, v in self.facts.items()
         }
-        return Replication(facts, tuple(map(shared, self.warnings)), shared(self.remarks))
+        warned, remarks = tuple(map(shared, self.warnings)), shared(self.remarks)
+        return Replication(facts, warned, remarks, self.fit, self.repeatable)
 
     def agrees_with(self, other: "Replication") -> bool:
         """Whether each value is the same to the last bit, with the same kinds of warning."""
@@ -111,41 +120,75 @@ class Task:
         data = self.draw(replication)
         return data, self.method.read(self.method.call(data), data)
 
-    def run(self, replication: int, facts: Sequence[Fact]) -> Replication:
-        """Run one replication inside `controlled()`, and note these facts."""
-        return self.run_on(self.draw(replication), facts)
-
-    def run_on(self, data: Dataset, facts: Sequence[Fact]) -> Replication:
-        """`run`, for a data set that has been drawn."""
-        fit, failure, caught, _ = self.method.attempt(data)
+    def run_on(
+        self,
+        data: Dataset,
+        facts: Sequence[Fact],
+        keep_fit: bool = False,
+        common: Sequence[type] | None = None,
+    ) -> Replication:
+        """Fit inside `controlled()`, and note these facts. For `common`, see `snapshots.take`."""
+        fit, failure, caught, result = self.method.attempt(data)
         if fit is None:
             assert failure is not None
-            return Replication(dict.fromkeys(facts, self._unread(failure)), _warned(caught))
-        found = {}
+            failed = dict.fromkeys(facts, _stored(failure))
+            return Replication(failed, _warned(caught), repeatable=_would_recur(failure))
         # Whatever warns from here on was caused by reading the fit, and is not the method's.
         with warnings.catch_warnings(action="ignore"):
-            for fact in facts:
-                try:
-                    found[fact] = fact.compute(fit, data, *fact.args)
-                except Exception as error:
-                    found[fact] = self._unread(error)
-        return Replication(found, _warned(caught), tuple(fit.remarks()))
+            snapshot = snapshots.take(result, data, common) if keep_fit else None
+            done = self._noted(fit, data, facts)
+            if snapshot and data.replication % _PROOF_PERIOD < _PROOFS:
+                snapshot.proof = _proof(fit, data)
+        done.warnings, done.fit = _warned(caught), snapshot
+        return done
 
-    def _unread(self, error: Exception) -> StoredError:
-        problem = self.method.unreadable(error)
-        return _stored(problem, problem.__cause__)
+    def run_on_kept(
+        self, data: Dataset, kept: Snapshot, facts: Sequence[Fact]
+    ) -> Replication | None:
+        """Note these facts about a kept fit, or without facts check its proof. None if it fails."""
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                fit = self.method.read(kept.restore(data), data)
+            except Exception:
+                return None
+            if not facts and kept.proof != _proof(fit, data):
+                return None
+            return self._noted(fit, data, facts)
+
+    def _noted(self, fit: ReadFit, data: Dataset, facts: Sequence[Fact]) -> Replication:
+        done = Replication({})
+        for fact in facts:
+            if is_users_fact(fact):
+                _seed_for_a_measure(data)
+            try:
+                done.facts[fact] = fact.compute(fit, data, *fact.args)
+            except Exception as raised:
+                error = self.method.unreadable(raised)
+                done.facts[fact] = _stored(error)
+                done.repeatable &= _would_recur(error)
+        done.remarks = tuple(fit.remarks())
+        return done
 
 
-#: For tasks with one design and one seed, the facts to note about each one's fit.
-Request = Mapping[Task, Sequence[Fact]]
+class Need(NamedTuple):
+    """The facts to note about a fit, and whether to take a copy of it."""
+
+    facts: Sequence[Fact]
+    keep_fit: bool
 
 
-def run_together(replication: int, request: Request) -> dict[Task, Replication]:
+#: What is needed of tasks with one design and one seed.
+Request = Mapping[Task, Need]
+
+
+def run_together(data: Dataset, request: Request) -> dict[Task, Replication]:
     """Run each task on one draw, in this process."""
-    if len(request) == 1:
-        return {task: task.run(replication, facts) for task, facts in request.items()}
-    data = next(iter(request)).draw(replication)
-    return {task: task.run_on(data, facts) for task, facts in request.items()}
+    return {task: task.run_on(data, *need) for task, need in request.items()}
+
+
+def is_users_fact(fact: Fact) -> bool:
+    """Whether this fact has been given a function, as that of a user's measure has."""
+    return isinstance(fact.compute, partial) or any(map(callable, fact.args))
 
 
 def checksum(data: Dataset) -> int:
@@ -153,48 +196,29 @@ def checksum(data: Dataset) -> int:
     return zlib.crc32(data.response.tobytes(), zlib.crc32(data.block.tobytes()))
 
 
-class Control:
-    """Lasts for one run of replications, and holds what must end with it."""
-
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack, self._modules = stack, 0
-        self._held: dict[Hashable, Any] = {}
-
-    def held(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
-        """What is held under this key; it is made and entered when first asked for."""
-        if key not in self._held:
-            self._held[key] = self._stack.enter_context(make())
-        return cast(T, self._held[key])
-
-    def renew(self) -> None:
-        """Call before each replication, to hold even newly loaded libraries to the conditions."""
-        if len(sys.modules) != self._modules:
-            self._modules = len(sys.modules)
-            self._stack.enter_context(_libraries(self._modules).limit(limits=1))
+def _would_recur(error: ModelselError) -> bool:
+    return not isinstance(error.__cause__, MemoryError | OSError)
 
 
-@contextmanager
-def controlled() -> Iterator[Control]:
-    """The conditions under which replications give the same results anywhere.
-
-    The user's warning filters hold, except that a warning which would be shown once is counted
-    every time.
-    """
-    with globals_restored(), warnings.catch_warnings(), ExitStack() as stack:
-        filters: Any = warnings.filters
-        filters[:] = [(a if a in ("error", "ignore") else "always", *rest) for a, *rest in filters]
-        warnings.simplefilter("always", append=True)
-        warnings.simplefilter("always", ReferenceMethodWarning)
-        yield Control(stack)
+def _seed_for_a_measure(data: Dataset) -> None:
+    """Its draws must not depend on what has run before it, nor repeat the method's."""
+    words = Stream.METHOD.of(data.seed, data.replication).spawn(1)[0].generate_state(4)
+    np.random.seed(words[:2])  # noqa: NPY002
+    random.seed(words[2:].tobytes())
 
 
-@lru_cache(maxsize=1)
-def _libraries(modules: int) -> Any:
-    """Finding the libraries takes milliseconds, and only an import can add one."""
-    return ThreadpoolController()
+def _proof(fit: ReadFit, data: Dataset) -> int:
+    """A checksum of a fit's predictions for the training rows, or else of its selection."""
+    for predict in (fit.predict, fit.linear_predictor):
+        with suppress(Exception):
+            return zlib.crc32(np.asarray(predict(data.new_X())).tobytes())
+    with suppress(Exception):
+        return zlib.crc32(repr(sorted(fit.selected)).encode())
+    return 0
 
 
-def _stored(error: ModelselError, origin: BaseException | None) -> StoredError:
+def _stored(error: ModelselError) -> StoredError:
+    origin = error.__cause__
     if isinstance(origin, Exception) and interrupts(origin):
         raise origin
     text = ""

@@ -1,22 +1,26 @@
 """The replications of one method that a study has run so far."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pytest_modelsel.engine.replication import Control, Replication, Request, Task, run_together
+from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.engine.control import Control
+from pytest_modelsel.engine.printing import Captured
+from pytest_modelsel.engine.replication import Need, Replication, Request, Task, run_together
+from pytest_modelsel.engine.reuse.cache import Cache
+from pytest_modelsel.engine.reuse.kept_fits import Budget, KeptFits
 from pytest_modelsel.errors import WorkerError
 from pytest_modelsel.measures.scoring import Fact
 
 if TYPE_CHECKING:
     from pytest_modelsel.engine.placement import Placement
 
-Jobs = int | str | None
-
-#: The memory, in bytes, for facts that are too large to keep for every replication.
-_ROOM = 32_000_000
+__all__ = ["AskAgain", "Budget", "Runs", "get_together"]
 
 
 class AskAgain(WorkerError):
@@ -24,19 +28,53 @@ class AskAgain(WorkerError):
 
 
 class Runs:
-    """Runs each replication when it is first needed, and again only for facts not yet noted.
+    """Answers from memory, from disk or from a kept fit where it can, and else fits.
 
-    The facts in `usual` are noted whether or not they are asked for, in case they will be.
-    Without `remember`, nothing is kept, so memory stays flat.
+    Parameters
+    ----------
+    task : Task
+    jobs : int, "auto" or None
+    usual : sequence of Fact
+        These are noted about each fit whether or not they are asked for, in case they will be.
+    remember : bool
+        Without it nothing is kept in memory.
+    keep_fits : bool
+        Whether to keep the fits too, for questions that need other facts.
+    budget : Budget, optional
+        Shared by the `Runs` of one study.
+    cache : path, optional
+        The folder for replications on disk.
+
+    Attributes
+    ----------
+    kept : dict
+        The replications so far, by number.
+    reused : set of int
+        Those that came from disk and were never fitted.
+    notes : list of str
+        Why workers or the cache were not used.
     """
 
     def __init__(
-        self, task: Task, jobs: Jobs = None, usual: Sequence[Fact] = (), *, remember: bool = True
+        self,
+        task: Task,
+        jobs: int | str | None = None,
+        usual: Sequence[Fact] = (),
+        *,
+        remember: bool = True,
+        keep_fits: bool = True,
+        budget: Budget | None = None,
+        cache: str | os.PathLike[str] | None = None,
     ) -> None:
         self.task, self.jobs, self.usual = task, jobs, tuple(usual)
         self.kept: dict[int, Replication] = {}
+        self.reused: set[int] = set()
         self.notes: list[str] = []
-        self._remember, self._room = remember, _ROOM
+        self._remember, self._budget = remember, budget or Budget()
+        self._fits = KeptFits(task, self._budget, remember and keep_fits)
+        self._folder = None if cache is None else Path(cache).absolute()
+        self._cache: Cache | None = None
+        self._cache_files: set[Path | None] = set()
 
     def get(
         self, r: int, facts: Sequence[Fact], control: Control, ahead: Callable[[], int]
@@ -48,31 +86,88 @@ class Runs:
         """
         return get_together({self: facts}, r, control, ahead)[self]
 
-    def missing(self, facts: Sequence[Fact], r: int) -> list[Fact] | None:
-        """The facts to note from a fit of replication r; None if it needs no fit."""
+    def _lacking(self, r: int, facts: Sequence[Fact]) -> list[Fact]:
         if kept := self.kept.get(r):
-            return [fact for fact in facts if fact not in kept.facts] or None
-        return self.with_usual(facts)
+            return [fact for fact in facts if fact not in kept.facts]
+        return self._with_usual(facts)
 
-    def with_usual(self, facts: Sequence[Fact]) -> list[Fact]:
-        """In one order whichever of them are asked for, so that work done ahead stays good."""
+    def _with_usual(self, facts: Sequence[Fact]) -> list[Fact]:
+        # In one order whichever of them are asked for, so that work done ahead stays good.
         return list(dict.fromkeys([*self.usual, *facts]))
 
-    def keep(self, r: int, fresh: Replication) -> Replication:
-        """Add what a fit gave to what is known of replication r, and return it all."""
-        if not self._remember:
-            return fresh
-        kept = self.kept.setdefault(r, Replication({}, fresh.warnings))
-        kept.remarks = fresh.remarks or kept.remarks
-        for fact, value in fresh.facts.items():
-            if fact.size <= self._room:
-                self._room -= fact.size
-                kept.facts[fact] = value
-        return Replication(kept.facts | fresh.facts, kept.warnings, kept.remarks)
+    def _is_stored(self, r: int, facts: Sequence[Fact]) -> bool:
+        known = self.kept[r].facts if r in self.kept else ()
+        return bool(self._cache and self._cache.has(r, [f for f in facts if f not in known]))
 
-    def forget(self) -> None:
-        """Drop all that is known."""
+    def _need(self, r: int, facts: Sequence[Fact]) -> Need | None:
+        """What a fit of replication r must give; None if none is needed, as things stand."""
+        lacking = self._lacking(r, facts)
+        if r in self.kept and (not lacking or self._fits.can_answer(r, lacking)):
+            return None
+        return None if self._is_stored(r, facts) else Need(lacking, self._fits.has_room)
+
+    def _recall(
+        self, r: int, facts: Sequence[Fact], control: Control, draw: Callable[[], Dataset]
+    ) -> Replication | None:
+        """Replication r without a new fit, unless it takes one to check the cache."""
+        lacking = self._lacking(r, facts)
+        if r in self.kept and not lacking:
+            return self.kept[r]
+        control.renew()
+        if self._folder:
+            control.held((Cache, self), partial(self._caching, self._folder, control))
+        if disk := self._cache:
+            disk.prepare(lacking)
+        if disk and self._is_stored(r, facts):
+            if not disk.must_check:
+                self.reused.update({r} - self.kept.keys())
+                return self._keep(r, disk.get(r, lacking))
+            with disk.watching():
+                fresh = self.task.run_on(draw(), lacking, self._fits.has_room)
+            disk.check(r, fresh)
+            return self._add(r, fresh, facts)
+        if self._fits.can_answer(r, lacking):
+            with _watching([self]):
+                answer = self._fits.answer(draw(), lacking, control)
+            # A fit that was made before something changed must not be stored as made after.
+            if answer and disk and len(self._cache_files) == 1:
+                disk.put(r, Replication(answer.facts, self.kept[r].warnings, answer.remarks), facts)
+            return answer and self._keep(r, answer)
+        return None
+
+    @contextmanager
+    def _caching(self, folder: Path, control: Control) -> Iterator[None]:
+        outer, self._cache = self._cache, Cache(folder, self.task, control, self.notes)
+        self._cache_files.add(self._cache.file)
+        try:
+            yield
+        finally:
+            self._cache = outer
+
+    def _add(self, r: int, fresh: Replication, asked: Sequence[Fact]) -> Replication:
+        self._fits.add(r, fresh.fit)
+        self.reused.discard(r)
+        if self._cache:
+            self._cache.put(r, fresh, asked)
+        return self._keep(r, fresh)
+
+    def _keep(self, r: int, new: Replication) -> Replication:
+        if not self._remember:
+            return new
+        kept = self.kept.setdefault(r, Replication({}, new.warnings))
+        kept.remarks = new.remarks or kept.remarks
+        for fact, value in new.facts.items():
+            if fact.size <= self._budget.facts:
+                self._budget.facts -= fact.size
+                kept.facts[fact] = value
+        return Replication(kept.facts | new.facts, kept.warnings, kept.remarks)
+
+    def _forget(self) -> None:
         self.kept.clear()
+        self.reused.clear()
+        self._fits.drop()
+        if self._cache:
+            self._cache.clear()
 
 
 Wanted = Mapping[Runs, Sequence[Fact]]
@@ -85,27 +180,52 @@ def get_together(
     groups: dict[object, dict[Runs, Sequence[Fact]]] = {}
     for runs, facts in wanted.items():
         groups.setdefault((id(runs.task.design), runs.task.seed, runs.jobs), {})[runs] = facts
-    found = {}
+    captured = Captured.current
+    starts = captured.positions() if captured else []
+    found: dict[Runs, Replication] = {}
     for group in groups.values():
-        fresh = _fit(group, r, control, ahead)
-        for runs in group:
-            found[runs] = runs.keep(r, fresh[runs.task]) if runs.task in fresh else runs.kept[r]
+        found |= _get_group(group, r, control, ahead)
+    if captured and captured.positions() != starts:
+        captured.trim(starts, any(done.failed() for done in found.values()))
     return found
 
 
-def _missing(group: Wanted, r: int) -> Request:
-    needs = ((runs.task, runs.missing(facts, r)) for runs, facts in group.items())
-    return {task: facts for task, facts in needs if facts is not None}
-
-
-def _fit(
+def _get_group(
     group: Wanted, r: int, control: Control, ahead: Callable[[], int]
-) -> Mapping[Task, Replication]:
-    if not (request := _missing(group, r)):
-        return {}
-    control.renew()
-    workers = control.held((_Workers, next(iter(group)).jobs), partial(_workers, group))
-    return (workers and workers.run(group, r, ahead)) or run_together(r, request)
+) -> dict[Runs, Replication]:
+    first = next(iter(group))
+    drawn: list[Dataset] = []
+
+    def draw() -> Dataset:
+        if not drawn:
+            drawn.append(first.task.draw(r))
+        return drawn[0]
+
+    recalled = {runs: runs._recall(r, facts, control, draw) for runs, facts in group.items()}
+    found = {runs: done for runs, done in recalled.items() if done}
+    if len(found) == len(group):
+        return found
+    request = _needs(group, r)
+    workers = control.held((_Workers, first.jobs), partial(_workers, first.jobs))
+    with _watching(group):
+        fresh = workers and workers.run(group, r, ahead)
+        fresh = fresh or run_together(draw(), request)
+    for runs in group.keys() - found.keys():
+        found[runs] = runs._add(r, fresh[runs.task], group[runs])
+    return found
+
+
+def _needs(group: Wanted, r: int) -> Request:
+    needs = ((runs.task, runs._need(r, facts)) for runs, facts in group.items())
+    return {task: need for task, need in needs if need}
+
+
+def _watching(group: Iterable[Runs]) -> ExitStack:
+    stack = ExitStack()
+    for runs in group:
+        if runs._cache:
+            stack.enter_context(runs._cache.watching())
+    return stack
 
 
 class _Workers:
@@ -120,15 +240,15 @@ class _Workers:
     ) -> Mapping[Task, Replication] | None:
         placement = self._placement
         self._served.update({runs.task: runs for runs in group})
-        every = {runs.task: runs.with_usual(facts) for runs, facts in group.items()}
-        fresh = placement.run(r, every, partial(_missing, group), ahead)
+        every = {runs.task: runs._with_usual(facts) for runs, facts in group.items()}
+        fresh = placement.run(r, every, partial(_needs, group), ahead)
         note = f"ran serially because {placement.reason}"
         for runs in group:
             if placement.reason and note not in runs.notes:
                 runs.notes.append(note)
         if placement.unsound:
             while placement.unsound:
-                self._served[placement.unsound.pop()].forget()
+                self._served[placement.unsound.pop()]._forget()
             raise AskAgain(
                 f"The study stopped because {placement.reason}.",
                 "Ask again, and it will run in this process; or give jobs=1.",
@@ -137,8 +257,7 @@ class _Workers:
 
 
 @contextmanager
-def _workers(group: Wanted) -> Iterator[_Workers | None]:
-    jobs = next(iter(group)).jobs
+def _workers(jobs: int | str | None) -> Iterator[_Workers | None]:
     client = None if jobs == 1 else _active_client()
     if not client and jobs in (None, 1):
         yield None

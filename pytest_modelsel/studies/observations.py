@@ -1,4 +1,4 @@
-"""What happened while the replications ran, beside the values: warnings and remarks."""
+"""What happened while the replications ran, beside the values: warnings, remarks and reuse."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,6 +26,9 @@ def observations(series: Sequence[Series]) -> list[str]:
         all_runs = list(dict.fromkeys(listed))
         kept = [runs.kept[r] for runs in all_runs for r in used[runs]]
         said = dict.fromkeys(note for runs in all_runs for note in runs.notes)
+        reused = sum(r in runs.reused for runs in all_runs for r in used[runs])
+        if reused:
+            said[f"reused {reused} of {len(kept)} replications from the cache"] = None
         whose = f"{label}: " if len(by_method) > 1 else ""
         notes += [whose + note for note in (*_remarks(kept), *_warnings(kept), *said)]
     return notes

@@ -10,8 +10,9 @@ from typing import Any, NoReturn, ParamSpec, TypeVar
 import cloudpickle
 
 from pytest_modelsel.designs.design import Design
-from pytest_modelsel.engine.replication import Task, controlled
-from pytest_modelsel.engine.runs import AskAgain, Runs
+from pytest_modelsel.engine.control import controlled
+from pytest_modelsel.engine.replication import Task
+from pytest_modelsel.engine.runs import AskAgain, Budget, Runs
 from pytest_modelsel.errors import BaselineError, NothingToCountError, Place, WorkerError
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.measures.quantity import Quantity
@@ -50,6 +51,7 @@ class Setup:
     noted: Callable[[Design], Sequence[Fact]] = usual_facts
     asks_again: bool = True
     progress: Callable[[int], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
+    budget: Budget = field(default_factory=Budget)
     _rivals: dict[Hashable, tuple[Any, Method]] = field(default_factory=dict)
 
     def rival(self, given: Any) -> Method:
@@ -97,7 +99,7 @@ LENIENT = Sampling(tolerant=True, optional=True)
 
 def as_method(given: Any, settings: Settings) -> Method:
     """An estimator or a function, to be read with a study's settings."""
-    return Method(given, settings.tolerance, settings.clip)
+    return Method(given, settings.tolerance, settings.clip, settings.bend_tolerance)
 
 
 def restartable(question: Callable[P, T]) -> Callable[P, T]:
@@ -149,7 +151,14 @@ class Simulation:
         if (key := (method, design, seed, first)) not in self._runs:
             is_own = rival is None and design is self.design and not first
             noted = self.setup.noted(design) if is_own else ()
-            self._runs[key] = Runs(Task(method, design, seed), self.settings.jobs, noted)
+            self._runs[key] = Runs(
+                Task(method, design, seed),
+                self.settings.jobs,
+                noted,
+                keep_fits=self.setup.asks_again,
+                budget=self.setup.budget,
+                cache=self.settings.cache,
+            )
         return self._runs[key]
 
     def series(

@@ -6,9 +6,7 @@ import psutil
 import pytest
 
 import pytest_modelsel as ms
-from pytest_modelsel.plugin import patches
-
-patches.register()
+from pytest_modelsel.studies.study import experiment_of
 
 
 class Log:
@@ -97,7 +95,17 @@ def everything(design):
         report = study.shows(ms.type1 <= 0.4, ms.failures <= 0.3, ms.pmse.median() <= 2)
         table = str(report).splitlines()
         verdicts = [(v.outcome, v.estimate, v.lower, v.upper, v.reps) for v in report.verdicts]
-        values = [value.hex() for m in (ms.pmse, ms.ped0) for value in study.values(m)]
-        return [line for line in table if "warned" in line] + verdicts + values + study.runs().notes
+        simulation = experiment_of(study).at(0)
+
+        def values_of(measure):
+            return simulation.survey([measure])[0].array()
+
+        values = [value.hex() for m in (ms.pmse, ms.ped0) for value in values_of(m)]
+        return (
+            [line for line in table if "warned" in line]
+            + verdicts
+            + values
+            + simulation.runs().notes
+        )
 
     return ask

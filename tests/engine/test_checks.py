@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import pytest_modelsel as ms
+from pytest_modelsel.engine.control import controlled
 from pytest_modelsel.engine.executor.pool import free_cores
-from pytest_modelsel.engine.patches import patched
-from pytest_modelsel.engine.replication import Task, controlled
+from pytest_modelsel.engine.patches import patches
+from pytest_modelsel.engine.replication import Task
 from pytest_modelsel.engine.runs import AskAgain, Runs, get_together
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.measures.selection import SELECTED
@@ -44,10 +45,10 @@ PATCHES = {
 @pytest.mark.parametrize(("make", "name"), PATCHES.values(), ids=PATCHES)
 def test_a_patch_is_seen_only_while_it_is_in_force(make, name):
     patch = make()
-    assert patched(environment=False) is None
+    assert patches(environment=False) == []
     with patch:
-        assert patched(environment=False).startswith(name)
-    assert patched(environment=False) is None
+        assert patches(environment=False)[0][0].startswith(name)
+    assert patches(environment=False) == []
 
 
 @mock.patch("numpy.euler_gamma", 1)

@@ -12,6 +12,7 @@ import pytest
 
 import pytest_modelsel as ms
 from pytest_modelsel.errors import WorkerError
+from pytest_modelsel.studies.study import experiment_of
 
 distributed = pytest.importorskip("distributed")
 
@@ -66,7 +67,13 @@ def test_the_environment_stays_on_this_machine(design, client, pids, monkeypatch
     study = ms.Study(lambda X, y: ["x1"] * ("ONLY_HERE" in os.environ), design, jobs=2, reps=2)
     assert study.values(ms.size).all()
     assert not any(client.run(os.getenv, "ONLY_HERE").values())
-    assert study.runs().notes[0].startswith("ran serially because os.environ['ONLY_HERE'] is")
+    assert (
+        experiment_of(study)
+        .at(0)
+        .runs()
+        .notes[0]
+        .startswith("ran serially because os.environ['ONLY_HERE'] is")
+    )
 
 
 def test_a_skip_comes_back_from_a_cluster(design, at, pids):

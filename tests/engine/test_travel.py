@@ -9,6 +9,7 @@ import pytest
 
 import pytest_modelsel as ms
 from pytest_modelsel.errors import MethodError
+from pytest_modelsel.studies.study import experiment_of
 
 KEPT = 1
 
@@ -33,7 +34,7 @@ def sizes(design):
 
     def find(method):
         study = ms.Study(method, design, jobs=2, reps=4)
-        return set(study.values(ms.size)), study.runs().notes
+        return set(study.values(ms.size)), experiment_of(study).at(0).runs().notes
 
     return find
 
@@ -132,6 +133,19 @@ def test_a_cache_that_has_filled_in_process_is_no_obstacle(sizes, helper, design
     assert sizes(selector) == ({1}, [])
 
 
+@pytest.mark.parametrize(
+    ("name", "value"), [("LIMIT", 1.0), ("OPTIONS", {"extra": 0, "new": 1}), ("count", lambda: 1)]
+)
+def test_an_assignment_in_a_module_is_noticed_even_if_no_result_shows_it(
+    sizes, helper, name, value
+):
+    module = helper(1)
+    setattr(module, name, value)
+    found, [note] = sizes(lambda X, y: list(X.columns[: int(module.count())]))
+    assert found == {1}
+    assert note.endswith(f"own_helper.{name} is not what a worker gets by importing own_helper")
+
+
 def test_a_patch_is_noticed_in_a_module_that_the_method_imports_as_it_runs(sizes, helper):
     helper(1).LIMIT = 3
     found, [note] = sizes(lambda X, y: importlib.import_module("own_helper").Selector()(X, y))
@@ -169,11 +183,12 @@ def test_each_of_two_conftests_gets_its_own_function(pytester):
         """
         test = f"""
             import pytest_modelsel as ms
+            from pytest_modelsel.studies.study import experiment_of
 
             def test_it(method):
                 study = ms.Study(method, ms.designs.davey(), jobs=2, reps=4)
                 assert set(study.values(ms.size)) == {{{count}}}
-                assert not study.runs().notes
+                assert not experiment_of(study).at(0).runs().notes
         """
         pytester.makepyfile(**{f"{folder}/conftest": conftest, f"{folder}/test_{folder}": test})
     pytester.runpytest_subprocess("b", "a", "-W", "error", timeout=120).assert_outcomes(passed=2)

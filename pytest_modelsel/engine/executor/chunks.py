@@ -7,20 +7,22 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from pytest_modelsel.engine.control import controlled
+from pytest_modelsel.engine.definitions import first_difference
 from pytest_modelsel.engine.process_state import THIS_PROCESS, ProcessState
-from pytest_modelsel.engine.replication import Replication, checksum, controlled
+from pytest_modelsel.engine.replication import Replication, Task, checksum
 
 
 class Order(NamedTuple):
-    """A replication, and the facts to note for each task that must be fitted, all by position."""
+    """A replication, and the `Need` of each task that must be fitted, all by position."""
 
     replication: int
-    facts: dict[int, tuple[int, ...]]
+    needs: dict[int, tuple[tuple[int, ...], bool]]
 
 
 class Reply(NamedTuple):
@@ -47,24 +49,24 @@ def run_chunk(pickled_state: bytes, work: bytes, pickled_orders: bytes) -> bytes
         if state.process == THIS_PROCESS:
             raise CannotTravel("the cluster's workers are threads of this process")
         with state.paths():
-            tasks, facts = _load(work)
+            loaded = _load(work)
             with state.options(), controlled() as control:
                 for order in pickle.loads(pickled_orders):
                     control.renew()
                     try:
-                        replies.append(_run(tasks, facts, order))
+                        replies.append(_run(order, *loaded))
                     except BaseException:  # the test process will raise it first hand
                         break
     return pickle.dumps(replies)
 
 
-def _run(tasks: Sequence[Any], facts: Sequence[Any], order: Order) -> Reply:
+def _run(order: Order, tasks: list[Task], facts: list[Any], classes: list[type]) -> Reply:
     start, done = time.perf_counter(), {}
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         data = tasks[0].draw(order.replication)
-        for k, positions in order.facts.items():
+        for k, (positions, keep_fit) in order.needs.items():
             wanted = {facts[i]: i for i in positions}
-            done[k] = tasks[k].run_on(data, list(wanted)).renamed(wanted)
+            done[k] = tasks[k].run_on(data, list(wanted), keep_fit, classes).renamed(wanted)
     printed = out.getvalue(), err.getvalue()
     return Reply(done, checksum(data), printed, time.perf_counter() - start)
 
@@ -95,6 +97,10 @@ def _load(work: bytes) -> Any:
     """Kept, so that what a design works out is worked out once."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return pickle.loads(work)
+            unpickler = pickle.Unpickler(io.BytesIO(work))
+            (tasks, facts, definitions), classes = unpickler.load(), unpickler.load()
     except Exception as error:
         raise CannotTravel(f"a worker cannot load it ({type(error).__name__}: {error})") from None
+    if name := first_difference(definitions):
+        raise CannotTravel(f"{'.'.join(name)} is not what a worker gets by importing {name[0]}")
+    return tasks, facts, classes

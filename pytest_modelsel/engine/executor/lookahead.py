@@ -93,7 +93,7 @@ class Lookahead:
                 return
             # Chunks shrink towards the end, so that the workers finish together.
             stop = self._next + min(length, math.ceil((horizon - self._next) / (2 * size)))
-            if orders := [o for o in map(self._order, range(self._next, stop)) if o.facts]:
+            if orders := [o for o in map(self._order, range(self._next, stop)) if o.needs]:
                 future = self._pool.submit(run_chunk, self._state, self._work, pickle.dumps(orders))
                 chunk = _Chunk(orders, future)
                 self._pending.update({o.replication: (chunk, i) for i, o in enumerate(orders)})

@@ -18,23 +18,32 @@ from pytest_modelsel.engine.user_modules import is_test
 CACHED_FUNCTION = type(lru_cache(len))
 
 
-def dumps(value: object, copied: Sequence[ModuleType]) -> bytes:
-    """Pickle for a worker, with copies of what these modules define, since it cannot import it."""
+def dumps(value: object, copied: Sequence[ModuleType]) -> tuple[bytes, list[type]]:
+    """Two pickles: of the value, and of the classes in it, which are returned too.
+
+    What these modules define is copied, since a worker cannot import it.
+    """
     with ExitStack() as stack, warnings.catch_warnings(action="ignore"), io.BytesIO() as file:
         for module in copied:
             name = module.__name__
             if name in sys.modules and name not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        pickler = _Pickler(file)
+        classes: list[type] = []
+        pickler.classes = classes
         try:
-            _Pickler(file).dump(value)
+            pickler.dump(value)
+            pickler.dump(list(classes))
         except Exception as error:
             raise CannotTravel(f"it cannot be pickled ({type(error).__name__}: {error})") from None
-        return file.getvalue()
+        return file.getvalue(), classes
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type):
+            self.classes.append(value)
         if type(value) is CodeType:  # cloudpickle may drop the file's name, which tracebacks need
             return marshal.loads, (marshal.dumps(value),)
         # Left alone, a cached function goes by reference even where its module is copied.

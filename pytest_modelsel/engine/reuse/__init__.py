@@ -1,0 +1,1 @@
+"""Not fitting twice: fits kept in memory, and replications kept on disk."""

@@ -1,0 +1,84 @@
+"""The files on which a replication depends: those that it reads, and those of installed code."""
+
+import hashlib
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from pytest_modelsel.engine.user_modules import file_of, is_users, user_modules
+
+_SYSTEM = ("/proc/", "/sys/", "/dev/")
+
+#: For each `opened()` in force: the files opened, and whether each was ever opened for writing.
+_watches: list[dict[str, bool]] = []
+
+
+def digest_of(file: str) -> str:
+    """A digest of a file's contents; empty if there is no such file."""
+    try:
+        found = os.stat(file)
+        if not stat.S_ISREG(found.st_mode):
+            return ""
+        return _digest(os.path.abspath(file), found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    except (OSError, ValueError):
+        return ""
+
+
+@lru_cache(maxsize=4096)
+def _digest(file: str, *edition: int) -> str:
+    with open(file, "rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()[:24]
+
+
+def installed() -> list[object]:
+    """Stands for this Python, this package, and the version and build of each installed one."""
+    records = [
+        (package.name, [digest_of(str(package / name)) for name in ("METADATA", "RECORD")])
+        for folder in dict.fromkeys(sys.path)
+        for package in Path(folder).glob("*.*-info")
+    ]
+    return [sys.version, sys.platform, _own_source(), sorted(records)]
+
+
+@cache
+def _own_source() -> list[str]:
+    return [digest_of(str(file)) for file in sorted(Path(__file__).parents[2].rglob("*.py"))]
+
+
+@contextmanager
+def opened(files: dict[str, bool]) -> Iterator[None]:
+    """Note each file that Python opens meanwhile, and whether it was ever opened for writing."""
+    _start_listening()
+    _watches.append(files)
+    try:
+        yield
+    finally:
+        _watches.pop()
+
+
+def inputs(files: dict[str, bool]) -> list[str]:
+    """Of the files that were `opened`, the user's data. Code is followed in another way."""
+    code = {file_of(module) for module in (sys.modules["__main__"], *user_modules().values())}
+    return [
+        file
+        for file, written in files.items()
+        if not (written or file in code or file.startswith(_SYSTEM) or "__pycache__" in file)
+    ]
+
+
+@cache
+def _start_listening() -> None:
+    sys.addaudithook(_listen)  # Python cannot remove it again
+
+
+def _listen(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and _watches and not isinstance(arguments[0], int):
+        file, written = os.fsdecode(arguments[0]), bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        if is_users(file):
+            for files in _watches:
+                files[file] = written or files.get(file, False)
