@@ -1,7 +1,7 @@
 from . import baselines, covariates, designs, methods, plots, properties, shapes
-from .designs.custom_family import Family
 from .designs.design import Dataset, Design
 from .designs.effects import Effect
+from .designs.families import Family
 from .designs.grid import Grid
 from .errors import (
     BaselineError,

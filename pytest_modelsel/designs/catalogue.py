@@ -232,6 +232,11 @@ def _published(
     options: Mapping[str, Any],
 ) -> Design:
     """A design with these effects on its first columns, and the paper's noise unless changed."""
+    for key in options.keys() & {"covariates", "effects"}:
+        raise DesignError(
+            f"{origin.make.__name__}() has its own {key}.",
+            f"Write ms.designs.{origin.make.__name__}().replace({key}=...).",
+        )
     named = {name: e for name, e in zip(covariates.schema.names, effects, strict=False) if e != 0}
     noise: dict[str, Any] = {}
     if options.get("snr") is None and options.get("error_variance") is None:

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
@@ -15,12 +15,12 @@ from numpy.random import Generator
 from pytest_modelsel.arguments import fits_in_memory, whole
 from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.designs import describing, options, terms
-from pytest_modelsel.designs.custom_family import Family
 from pytest_modelsel.designs.distribution import Covariates, Drawer, as_covariates
 from pytest_modelsel.designs.effects import Effect, Form, checked_effects
-from pytest_modelsel.designs.families import PARAMETERS
-from pytest_modelsel.designs.noise import StandardErrors, standardised
-from pytest_modelsel.designs.observation import Observe, observed
+from pytest_modelsel.designs.families import PARAMETERS, Family
+from pytest_modelsel.designs.noise import standardised
+from pytest_modelsel.designs.observation import Observe
+from pytest_modelsel.designs.sampling import Rows, Sampler
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.designs.source import assignments, brief, call
 from pytest_modelsel.designs.streams import TEST_ROWS, Stream
@@ -101,9 +101,8 @@ class Design:
     forced: tuple[str, ...]
     shape_range: tuple[float, float]
     shuffle_columns: bool
-    truth: Truth
+    sampler: Sampler
     _arguments: dict[str, Any]
-    _errors: StandardErrors | None
     _origin: Origin | None
     #: The design and the changes that gave this one, where its own arguments are not to paste.
     _parent: "tuple[Design, dict[str, Any]] | None" = None
@@ -169,20 +168,24 @@ class Design:
             arguments["shape_range"],
         )
         truth.check()
+        standard_errors = None if errors is None else standardised(errors, covariates, n)
         vars(self).update(
             {key: arguments[key] for key in ("n", "forced", "shape_range", "shuffle_columns")},
             covariates=covariates,
             schema=schema,
-            truth=truth,
+            sampler=Sampler(truth, standard_errors, observe),
             _arguments=arguments,
-            _errors=None if errors is None else standardised(errors, covariates, n),
             _origin=_origin,
         )
-        if observe is not None:
-            _require_same(self.draw(), self.draw())
+        self.sampler.check(self.n)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A design is immutable.\nWrite design.replace({name}=...).")
+
+    @property
+    def truth(self) -> Truth:
+        """The population quantities."""
+        return self.sampler.truth
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -311,14 +314,7 @@ class Design:
         if self._unshuffled:
             return self._unshuffled.draw(seed, replication)
         seed, replication = whole("seed", seed, 0), whole("replication", replication, 0)
-        rng = Stream.DATA.generator(seed, replication)
-        block = self.covariates.block(rng, self.n)
-        signal = self._signal(block)
-        response = self._response(rng, block, signal)
-        if self.observed:
-            rng = Stream.OBSERVATION.generator(seed, replication)
-            block, response = self._observe(rng, block, response)
-        return Dataset(self, seed, replication, block, response, signal)
+        return Dataset(self, seed, replication, *self.sampler.training(self.n, seed, replication))
 
     def replace(self, **changes: Any) -> "Design":
         """A design like this one, with some arguments changed; `effects` replaces them all."""
@@ -339,7 +335,7 @@ class Design:
             if self._origin or self._parent:
                 vars(design)["_parent"] = self, changes
         if changes.keys() <= _BESIDE_THE_TRUTH:
-            vars(design)["truth"] = self.truth
+            vars(design)["sampler"] = replace(design.sampler, truth=self.truth)
         return design
 
     def describe(self) -> pd.DataFrame:
@@ -354,22 +350,17 @@ class Design:
     def _repr_html_(self) -> str:
         return describing.as_html(repr(self), self.describe())
 
-    def _signal(self, block: Floats) -> Floats:
-        return self.truth.signal(block) + self.truth.intercept
-
-    def _response(self, rng: Generator, block: Floats, signal: Floats) -> Floats:
-        if self._errors is None:
-            return self.truth.family.draw(rng, signal, self.error_variance)
-        errors = np.array([self._errors(rng, block) for _ in range(self.outputs)])
-        return signal.T + math.sqrt(self.error_variance) * errors.reshape(signal.T.shape)
-
-    def _observe(self, rng: Generator, block: Floats, response: Floats) -> tuple[Floats, Floats]:
-        observe = self._arguments["observe"]
-        return observed(observe, rng, self.schema, self.truth.family, block, response)
-
     def _reordered(self, order: Indices) -> "Design":
         covariates = self.covariates.reordered(order)
-        kept = ("n", "shape_range", "shuffle_columns", "truth", "_arguments", "_origin", "_parent")
+        kept = (
+            "n",
+            "shape_range",
+            "shuffle_columns",
+            "sampler",
+            "_arguments",
+            "_origin",
+            "_parent",
+        )
         view = object.__new__(Design)
         vars(view).update(
             {name: getattr(self, name) for name in kept},
@@ -446,7 +437,7 @@ class Dataset:
 
     @cached_property
     def signal_test(self) -> Floats:
-        return self.design._signal(self.true_test_block)
+        return self.design.sampler.signal(self.true_test_block)
 
     @cached_property
     def true_block(self) -> Floats:
@@ -460,11 +451,11 @@ class Dataset:
 
     @property
     def test_block(self) -> Floats:
-        return self._test_rows[0] if self.design.observed else self.true_test_block
+        return self._test_rows.block if self.design.observed else self.true_test_block
 
     @property
     def test_response(self) -> Floats:
-        return self._test_rows[1]
+        return self._test_rows.response
 
     @cached_property
     def order(self) -> Indices:
@@ -515,19 +506,6 @@ class Dataset:
         return stream.generator(self.seed, self.replication)
 
     @cached_property
-    def _test_rows(self) -> tuple[Floats, Floats]:
-        design, block = self.design, self.true_test_block
-        response = design._response(self._generator(Stream.TEST_RESPONSE), block, self.signal_test)
-        if not design.observed:
-            return block, response
-        return design._observe(self._generator(Stream.TEST_OBSERVATION), block, response)
-
-
-def _require_same(first: Dataset, second: Dataset) -> None:
-    same_X = np.array_equal(first.block, second.block, equal_nan=True)
-    if not (same_X and np.array_equal(first.response, second.response)):
-        raise DesignError(
-            "observe(rng, X, y) gave different data for the same seed, so no study could be "
-            "repeated.",
-            "Draw everything from the rng that it is given.",
-        )
+    def _test_rows(self) -> Rows:
+        block, signal = self.true_test_block, self.signal_test
+        return self.design.sampler.test(block, signal, self.seed, self.replication)

@@ -138,13 +138,12 @@ class Grid(Sequence[Design]):
         """The place of a design, given its number, its label or the design itself."""
         every = range(len(self))
         if isinstance(key, Design):
-            for i, design in self._made.items():
-                if design is key:
-                    return i
+            known = self._made if self._values else dict(enumerate(self))
+            for i in (i for i, design in known.items() if design is key):
+                return i
             source = key.source
-            for i in every:
-                if self[i].source == source:
-                    return i
+            for i in (i for i in every if self[i].source == source):
+                return i
             raise DesignError(f"{key!r} is not in the grid.", "Give one of its designs: grid[0].")
         if isinstance(key, str):
             if key not in self._positions:

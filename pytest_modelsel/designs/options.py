@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from pytest_modelsel.arguments import between, one_of
-from pytest_modelsel.designs.custom_family import CustomFamily, Family
 from pytest_modelsel.designs.effects import count_outputs
-from pytest_modelsel.designs.families import FAMILIES, PARAMETERS, BaseFamily
+from pytest_modelsel.designs.families import FAMILIES, PARAMETERS, BaseFamily, CustomFamily, Family
 from pytest_modelsel.designs.signal import Signal
 from pytest_modelsel.errors import DesignError
 

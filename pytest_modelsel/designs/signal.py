@@ -1,12 +1,11 @@
 """Adding up the effects of a design, row by row."""
 
 import math
-import warnings
 from collections.abc import Mapping
 
 import numpy as np
 
-from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.effects import Effect
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.designs.terms import Term, members, title
@@ -73,42 +72,6 @@ class Signal:
             )
         return values
 
-    def require_row_by_row(self, term: Term, *rows: Floats) -> None:
-        """Refuse an effect whose value for a row changes with the rows that are beside it.
-
-        Training rows, test rows and the grid of a curve would each have a truth of their own.
-        """
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            whole = self.part(term, *rows)
-            # The same sum may be rounded differently in a longer array, even in float32.
-            tolerance = 1e-5 * np.ptp(whole) + 1e-9 * np.abs(whole).max()
-            for subset in _subsets(rows):
-                try:
-                    again = self._parts[term](*(row[subset] for row in rows))
-                except Exception:  # a sound function may need some number of distinct values
-                    continue
-                expected = whole[subset]
-                if (
-                    again.shape == expected.shape
-                    and not np.abs(again - expected).max() <= tolerance
-                ):
-                    raise DesignError(
-                        f"The effect of {title(term)} depends on the other rows, or is random: "
-                        "the same values gave different effects.",
-                        "Write it with fixed numbers: (x - 50) / 10 in place of "
-                        "(x - x.mean()) / x.std(). Random errors belong in errors= or observe=.",
-                    )
-
-
-def _subsets(rows: tuple[Floats, ...]) -> list[Indices]:
-    """Sets of rows that differ from the whole in order, size, centre, spread and extremes."""
-    subsets = []
-    for row in rows:
-        order = row.argsort()
-        middle = len(order) // 2
-        lowest, highest = order[:1], order[-1:]
-        # Beside many equal values, the extremes are outliers by any rule.
-        outliers = np.concatenate([lowest, order[middle].repeat(200), highest])
-        subsets += [order[::-1], order[: middle + 1], order[middle:], outliers]
-        subsets += [lowest.repeat(2), highest.repeat(2)]
-    return subsets
+    def unchecked(self, term: Term, *rows: Floats) -> Floats:
+        """Whatever one term's effect gives."""
+        return self._parts[term](*rows)

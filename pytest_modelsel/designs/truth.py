@@ -13,19 +13,18 @@ import numpy as np
 
 from pytest_modelsel import shapes
 from pytest_modelsel.arrays import Floats
+from pytest_modelsel.designs import effect_checks as checks
 from pytest_modelsel.designs import population
 from pytest_modelsel.designs.costs import costs
 from pytest_modelsel.designs.distribution import Covariates
 from pytest_modelsel.designs.effects import Effect
 from pytest_modelsel.designs.families import BaseFamily
 from pytest_modelsel.designs.signal import Signal
-from pytest_modelsel.designs.terms import Pair, Term, title
+from pytest_modelsel.designs.terms import Pair, Term
 from pytest_modelsel.errors import DesignError
 from pytest_modelsel.shapes import Curve, Feature
 from pytest_modelsel.shapes.curve import GRID_POINTS, Line
 from pytest_modelsel.shapes.features import missed
-
-_REMOVE = "Remove that effect, or use covariates in which it shows."
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +45,17 @@ class Truth:
         """Refuse at once what a small sample shows to be wrong; `features` has the last word."""
         signal = self._stated_signal
         for term in signal.functions:
-            signal.require_row_by_row(term, *signal.rows(term, self.covariates.pilot()))
+            checks.require_row_by_row(signal, term, *signal.rows(term, self.covariates.pilot()))
         for pair in self._pairs:
-            self._require_interaction(pair)
+            checks.require_interaction(signal, pair, self.covariates, self.family)
         for name, effect in self._own_effects.items():
             if effect.features:
                 grid = population.grid(self._pilot(name), self.shape_range, categorical=False)
                 if missed(effect.features, Curve(grid, signal.part(name, grid))):
                     self._features_of(name)
         if self.family.classes and self.family.outputs > 1:
-            self._require_classes()
+            probabilities = self.family.mean(self.signal(self.covariates.pilot()))
+            checks.require_classes(self._own_effects, probabilities)
 
     def column(self, name: str) -> Floats:
         """The population's values of one variable."""
@@ -322,7 +322,8 @@ class Truth:
             return [None]
         # The whole range counts: an effect may be curved, or exist, only in a tail.
         x = np.unique(self.column(name))
-        self.signal.require_row_by_row(name, x[np.linspace(0, len(x) - 1, 100).astype(int)])
+        spread = x[np.linspace(0, len(x) - 1, 100).astype(int)]
+        checks.require_row_by_row(self.signal, name, spread)
         return [curve.slope for curve in self._curves(name, x)]
 
     def _curves(self, name: str, x: Floats) -> list[Curve]:
@@ -332,54 +333,10 @@ class Truth:
     def _require_occurring(self, name: str, effect: Effect) -> None:
         """Refuse an effect that no data could show, since every method would be blamed for it."""
         if name in self._constant_in_pilot and not effect.is_zero and len(self.grid(name)) == 1:
-            raise DesignError(f"{name} has an effect, but takes only one value.", _REMOVE)
+            raise DesignError(f"{name} has an effect, but takes only one value.", checks.REMOVE)
         for sizes in (e.function for e in effect.by_output if isinstance(e.function, Mapping)):
             seen = self.covariates.schema.levels[name].categories[self.grid(name).astype(int)]
-            for level in (level for level, size in sizes.items() if size and level not in seen):
-                raise DesignError(
-                    f"Level {level!r} of {name} has an effect, but never occurs.", _REMOVE
-                )
-
-    def _require_interaction(self, pair: Pair) -> None:
-        """Refuse a function of a pair that is a sum of one function of each variable."""
-        signal = self._stated_signal
-
-        def effect(a: Floats, b: Floats) -> Floats:
-            return self.family.visible(signal.part(pair, a, b))
-
-        for sample in (self.covariates.pilot, self.covariates.population):
-            a, b = signal.rows(pair, sample())
-            other_a, other_b = np.roll(a, 1), np.roll(b, 1)
-            values = effect(a, b)
-            if not np.ptp(values, axis=0).any():
-                continue
-            try:
-                crossed = effect(a, other_b) + effect(other_a, b)
-            except DesignError:  # a sum would be defined for every combination of values
-                return
-            gap = values + np.roll(values, 1, axis=0) - crossed
-            if np.abs(gap).max() > 1e-6 * np.ptp(values) + 1e-12 * np.abs(values).max():
-                return
-        raise DesignError(
-            f"The effect of {title(pair)} is no interaction: on these covariates it is constant, "
-            "or a sum of one effect of each variable.",
-            "Give each variable its own effect, or a function such as lambda a, b: a * b.",
-        )
-
-    def _require_classes(self) -> None:
-        for name, effect in self._own_effects.items():
-            given = effect.coefficients
-            if given and any(given) and not self.family.visible(np.array(given)).any():
-                raise DesignError(
-                    f"{name} has the same coefficient for every class, so it has no effect.",
-                    "Only differences between the classes count: write, say, [1, 0, -1].",
-                )
-        shares = self.family.mean(self.signal(self.covariates.pilot())).mean(axis=0)
-        if shares.min() < 1e-3 / len(shares):
-            raise DesignError(
-                f"Class {shares.argmin()} would hardly ever occur.",
-                "Centre the effects, as in lambda age: 0.1 * (age - 60), or make them smaller.",
-            )
+            checks.require_levels(name, sizes, seen)
 
     def _features_of(self, name: str) -> tuple[Feature, ...]:
         effect = self.stated[name]

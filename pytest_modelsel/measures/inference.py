@@ -187,9 +187,12 @@ def coverage(measure: Measure, design: Design) -> Scorer:
     0.5
     """
     true = _with_coefficient(measure, design)
+    # Without noise an interval is a point, which misses the truth by rounding.
+    slopes = () if design.error_variance else design.truth.slopes.values()
+    slack = _ROUNDING * max((abs(slope or 0.0) for slope in slopes), default=0.0)
     return _share_of_hits(
         *_interval_reader(measure, design, true),
-        lambda name, interval: interval[0] <= true[name] <= interval[1],
+        lambda name, interval: interval[0] - slack <= true[name] <= interval[1] + slack,
         ("not covered", "covered"),
     )
 

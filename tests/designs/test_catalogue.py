@@ -149,6 +149,7 @@ def test_a_design_prints_as_the_call_that_makes_it(design, text):
         (lambda: designs.tibshirani(example=4), "example cannot be 4"),
         (lambda: designs.lin_zhang(t=1, rho=0.5), "both set"),
         (lambda: designs.sparse_linear(s=11), "only 10 columns"),
+        (lambda: designs.davey(effects={("x1", "x2"): 1}), "its own effects"),
         (lambda: c.normal(0), "cannot be 0"),
         (lambda: c.truncated(1, 8.5, 10), "hardly ever"),
         (lambda: c.ar1(1), "rho cannot be 1"),

@@ -8,7 +8,6 @@ from scipy import special, stats
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import pytest_modelsel as ms
-from pytest_modelsel.designs.custom_family import Family
 from pytest_modelsel.errors import DesignError, UnanswerableError
 
 NORMAL = ms.covariates.normal(3)
@@ -20,7 +19,7 @@ def counts(rng, signal):
     return rng.poisson(np.exp(signal))
 
 
-COUNTS = Family(counts, mean=np.exp, variance=lambda mean: mean, link=np.log)
+COUNTS = ms.Family(counts, mean=np.exp, variance=lambda mean: mean, link=np.log)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +118,7 @@ def test_errors_may_depend_on_the_covariates_and_on_each_other():
 
 
 def test_a_family_with_a_draw_alone_says_what_it_lacks():
-    design = ms.Design(NORMAL, EFFECTS, family=Family(counts))
+    design = ms.Design(NORMAL, EFFECTS, family=ms.Family(counts))
     assert design.draw().y.dtype == np.int64
     assert design.describe().truth.tolist() == ["linear", "linear", "noise"]
     with pytest.raises(UnanswerableError, match="mean="):
@@ -130,7 +129,7 @@ def test_a_family_may_draw_survival_times():
     def weibull(rng, signal):
         return pd.DataFrame({"event": 1, "time": rng.weibull(2, len(signal)) / np.exp(signal / 2)})
 
-    design = ms.Design(NORMAL, EFFECTS, family=Family(weibull))
+    design = ms.Design(NORMAL, EFFECTS, family=ms.Family(weibull))
     assert design.truth.family.survival
     assert design.draw().y.event.eq(1).all()
 
@@ -169,12 +168,12 @@ def unseeded(rng, values):
         ({"errors": lambda rng: 0}, "raised TypeError"),
         ({"errors": unseeded}, "same seed"),
         ({"family": COUNTS, "snr": 1}, "family of your own"),
-        ({"family": Family(unseeded)}, "same seed"),
-        ({"family": Family(lambda rng, signal: signal[:5])}, "shape"),
-        ({"family": Family(lambda rng, signal: signal.astype(str))}, "not numbers"),
-        ({"family": Family(counts, mean=special.expit)}, "not the mean"),
-        ({"family": Family(counts, np.exp, variance=lambda mean: mean / 3)}, "not the variance"),
-        ({"family": Family(counts, np.exp, link=np.sqrt)}, "not the inverse"),
+        ({"family": ms.Family(unseeded)}, "same seed"),
+        ({"family": ms.Family(lambda rng, signal: signal[:5])}, "shape"),
+        ({"family": ms.Family(lambda rng, signal: signal.astype(str))}, "not numbers"),
+        ({"family": ms.Family(counts, mean=special.expit)}, "not the mean"),
+        ({"family": ms.Family(counts, np.exp, variance=lambda mean: mean / 3)}, "not the variance"),
+        ({"family": ms.Family(counts, np.exp, link=np.sqrt)}, "not the inverse"),
     ],
 )
 def test_a_response_that_makes_no_sense_is_refused(arguments, cause):

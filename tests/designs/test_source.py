@@ -1,5 +1,6 @@
 import functools
 
+import cloudpickle
 import numpy as np
 import pytest
 import scipy.stats
@@ -7,7 +8,6 @@ import scipy.stats
 import pytest_modelsel as ms
 from pytest_modelsel import covariates as c
 from pytest_modelsel import designs
-from pytest_modelsel.designs.custom_family import Family
 
 THIRD = 1 / 3
 ALMOST_INDEPENDENT = np.array([[1, THIRD], [THIRD, 1]])
@@ -34,7 +34,7 @@ DESIGNS = [
     lambda: own({f"x{j}": lambda x, j=j: j * x for j in (1, 2)}, groups={"a": ["x1", "x2"]}),
     lambda: own({"x1": functools.partial(np.maximum, THIRD)}, errors=scipy.stats.t(df=5)),
     lambda: own({"x1": 1}, observe=hidden, shuffle_columns=True),
-    lambda: designs.davey(20, family=Family(lambda rng, signal: rng.normal(signal))),
+    lambda: designs.davey(20, family=ms.Family(lambda rng, signal: rng.normal(signal))),
 ]
 
 
@@ -48,3 +48,11 @@ def test_the_source_makes_a_design_that_draws_the_same_data(make):
     assert (again.forced, again.groups) == (design.forced, design.groups)
     assert repr(again) == repr(design)
     assert "0x" not in repr(design)
+
+
+@pytest.mark.parametrize("make", DESIGNS)
+def test_a_design_draws_the_same_after_travelling_to_a_worker(make):
+    design = make()
+    data, again = design.draw(), cloudpickle.loads(cloudpickle.dumps(design)).draw()
+    assert again.X.equals(data.X)
+    assert again.y_test.equals(data.y_test)

@@ -158,3 +158,8 @@ DRAW_ALONE = ms.Family(PROBIT.draw)
 def test_a_measure_that_the_response_cannot_have_is_refused(measure, design, cause):
     with pytest.raises(ClaimError, match=cause):
         measure.scorer(design)
+
+
+def test_without_noise_an_interval_that_misses_by_rounding_covers():
+    study = ms.Study(lambda X, y: sm.OLS(y, X).fit(), ms.designs.davey(30, snr=np.inf), reps=5)
+    assert study.estimate(ms.coverage).value == 1

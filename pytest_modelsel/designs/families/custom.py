@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.families import BaseFamily
+from pytest_modelsel.designs.families.base import BaseFamily
 from pytest_modelsel.designs.source import brief, call
 from pytest_modelsel.designs.user_code import run
 from pytest_modelsel.errors import DesignError, UnanswerableError
@@ -84,7 +84,7 @@ class CustomFamily(BaseFamily):
 
     name = title = "custom"
     link_name = "link"
-    allows_outputs = True
+    allows_outputs, has_intercept = True, False
 
     def __init__(self, given: Family, signal: Floats) -> None:
         super().__init__(1 if signal.ndim == 1 else signal.shape[1])
