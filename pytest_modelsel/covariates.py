@@ -6,8 +6,7 @@ Examples
 combine(normal(5, correlation=ar1(0.5)), binary(2))
 """
 
-from pytest_modelsel.designs.correlations import ar1, blocks, compound_symmetry
-from pytest_modelsel.designs.covariates import (
+from pytest_modelsel.designs.columns import (
     avalos,
     binary,
     binder_tutz,
@@ -16,6 +15,7 @@ from pytest_modelsel.designs.covariates import (
     uniform,
     zhang,
 )
+from pytest_modelsel.designs.correlations import ar1, blocks, compound_symmetry
 from pytest_modelsel.designs.distribution import Covariates, combine, resample
 
 __all__ = [

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from pytest_modelsel.arguments import between, whole
 from pytest_modelsel.arrays import Floats
+from pytest_modelsel.designs.columns import normal, uniform
 from pytest_modelsel.designs.correlations import ar1, from_pairs
-from pytest_modelsel.designs.covariates import normal, uniform
 from pytest_modelsel.designs.design import Design, Origin
 from pytest_modelsel.designs.distribution import Covariates, Drawer, as_covariates
 from pytest_modelsel.designs.effects import Form

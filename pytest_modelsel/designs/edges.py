@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from pytest_modelsel.arguments import one_of
+from pytest_modelsel.designs.columns import binary, normal, uniform
 from pytest_modelsel.designs.correlations import ar1
-from pytest_modelsel.designs.covariates import binary, normal, uniform
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.distribution import Covariates, combine
 from pytest_modelsel.designs.families import FAMILIES

@@ -17,6 +17,8 @@ from pytest_modelsel.measures.scoring import Fact, Scorer
 #: Squares of wild predictions may overflow, and means of them must not.
 HUGE = 1e100
 
+_ROUNDING = 1e-12
+
 
 def _require(design: Design, measure: Measure, *functions: str) -> None:
     """Refuse a family of the user's that lacks one of these."""
@@ -35,14 +37,21 @@ def _columns(values: Floats) -> Floats:
     return values.reshape(len(values), -1).T
 
 
+def _squares(gap: Floats, true: Floats) -> Floats:
+    """The squares of gaps from true values; 0 if rounding alone made the gaps."""
+    sizes = np.abs(gap)
+    if sizes.max() <= _ROUNDING * np.abs(true).max():
+        return np.zeros(gap.shape)
+    return np.asarray(np.minimum(sizes, math.sqrt(HUGE)) ** 2)
+
+
 def _pmse(fit: ReadFit, data: Dataset) -> float:
     truth = data.design.truth
     fit.mean_predictor()  # a fit that cannot predict need not have test rows drawn for it
     predicted = fit.mean(data.test_block)
     mean = truth.family.mean(data.signal_test)
-    with np.errstate(over="ignore"):
-        gap = truth.family.average((mean - predicted) ** 2)
-    return truth.family.variance(data.signal_test, truth.noise_variance) + min(gap, HUGE)
+    gap = truth.family.average(_squares(mean - predicted, mean))
+    return truth.family.variance(data.signal_test, truth.noise_variance) + gap
 
 
 PMSE = Fact(_pmse)
@@ -89,8 +98,7 @@ def _relative_risk(fit: ReadFit, data: Dataset) -> float:
     gap = signal - family.visible(predicted)
     if family.survival:
         gap -= gap.mean()
-    with np.errstate(over="ignore"):
-        return min(float(np.mean(gap**2) / signal.var(axis=0).mean()), HUGE)
+    return float(_squares(gap, signal).mean() / signal.var(axis=0).mean())
 
 
 @builtin((0, math.inf), by_variable=False)
@@ -162,7 +170,7 @@ def _calibration_slope(fit: ReadFit, data: Dataset) -> float:
     predicted = fit.link(data.test_block)
 
     def slope(y: Floats, x: Floats) -> float:
-        if np.ptp(x) <= 1e-12 * np.abs(x).max():
+        if np.ptp(x) <= _ROUNDING * np.abs(x).max():
             return math.nan
         if family.survival:
             return validation.cox_slope(y[0], y[1], x)

@@ -160,6 +160,7 @@ def test_a_measure_that_the_response_cannot_have_is_refused(measure, design, cau
         measure.scorer(design)
 
 
-def test_without_noise_an_interval_that_misses_by_rounding_covers():
+def test_without_noise_rounding_is_no_error():
     study = ms.Study(lambda X, y: sm.OLS(y, X).fit(), ms.designs.davey(30, snr=np.inf), reps=5)
     assert study.estimate(ms.coverage).value == 1
+    assert study.estimate(ms.pmse).value == study.estimate(ms.relative_risk).value == 0

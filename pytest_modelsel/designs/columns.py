@@ -15,27 +15,12 @@ from pytest_modelsel.designs.correlations import (
     Correlation,
     ar1,
     blocks,
-    compound_symmetry,
     structure,
 )
 from pytest_modelsel.designs.distribution import Covariates, combine
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.designs.source import call
 from pytest_modelsel.errors import DesignError
-
-__all__ = [
-    "Covariates",
-    "ar1",
-    "avalos",
-    "binary",
-    "binder_tutz",
-    "combine",
-    "compound_symmetry",
-    "normal",
-    "truncated",
-    "uniform",
-    "zhang",
-]
 
 Structure = Correlation | ArrayLike | None
 
