@@ -45,6 +45,13 @@ class Experiment:
             self._simulations[position] = made
         return self._simulations[position]
 
+    def position(self, design: int | str | Design) -> int:
+        """Where a design stands, given its position, its name, its code or itself."""
+        by_code: dict[object, int] = {
+            simulation.code: k for k, simulation in self._simulations.items()
+        }
+        return by_code[design] if design in by_code else self.grid.position(design)
+
     def single(self, what: str) -> Simulation:
         """The only simulation, for something that is about one design."""
         if not isinstance(self.designs, Design):

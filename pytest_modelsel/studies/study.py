@@ -273,8 +273,8 @@ class Study:
         ----------
         r : int
         design : int, str or Design, optional
-            In a study of many designs: one of them, its name, or its position, which a verdict
-            has as `position`.
+            In a study of many designs: one of them, its name, or a verdict's `design` or
+            `position`.
 
         Examples
         --------
@@ -289,7 +289,7 @@ class Study:
                 f"{experiment.designs!r} has many designs.",
                 f"Say which, as in study.replay({r}, design=verdict.position).",
             )
-        simulation = experiment.at(0 if design is None else experiment.grid.position(design))
+        simulation = experiment.at(0 if design is None else experiment.position(design))
         return self._host.replay(simulation, whole("The replication", r, 0))
 
     def __bool__(self) -> NoReturn:

@@ -34,8 +34,9 @@ def test_a_grid_fails_soon_on_its_one_bad_design_and_prints_it_as_code():
         assert verdict.outcome == "fail"
         assert {eval(verdict.design, {"ms": ms}).n} == set(method.bad)
     assert np.median(fits) <= 130
-    data, fit = study.replay(verdict.replay, design=verdict.position)
-    assert ms.type1(fit, data) > 0.4
+    for design in (verdict.position, verdict.design):
+        data, fit = study.replay(verdict.replay, design=design)
+        assert ms.type1(fit, data) > 0.4
 
 
 def test_a_claim_that_holds_on_every_design_is_one_row_with_its_closest_call():
