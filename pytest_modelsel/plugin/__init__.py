@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_modelsel import usage
-from pytest_modelsel.plugin import marks, options, patches
+from pytest_modelsel.plugin import marks, options, patches, printing
 from pytest_modelsel.plugin.running import Running
 from pytest_modelsel.plugin.summary import Summary
 
@@ -29,6 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "of the design, and judge the claims.",
     )
     patches.register()
+    printing.register(config)
     chosen = options.Options(config)
     config.stash[_RUNNING] = Running(chosen)
     config.pluginmanager.register(config.stash[_RUNNING], usage.PLUGIN)

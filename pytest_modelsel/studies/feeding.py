@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from pytest_modelsel.engine.replication import Control, Replication
+from pytest_modelsel.engine.control import Control
+from pytest_modelsel.engine.replication import Replication
 from pytest_modelsel.engine.runs import Runs, get_together
 from pytest_modelsel.measures.scoring import Fact
 

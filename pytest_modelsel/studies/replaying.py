@@ -7,7 +7,8 @@ from typing import Any
 
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.display.text import figure
-from pytest_modelsel.engine.replication import Task, controlled
+from pytest_modelsel.engine.control import controlled
+from pytest_modelsel.engine.replication import Task
 from pytest_modelsel.errors import ModelselError, NothingToCountError
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.studies.simulation import Simulation

@@ -53,17 +53,23 @@ class Series(ABC):
     ----------
     bounds : pair of float
         The range of the values on this design.
-    best : float
-        The least that their mean can be.
+    best, worst : float
+        The least and the most that their mean can be.
     most : float
         How many replications there are to be had.
     """
 
     def __init__(
-        self, measure: Quantity, bounds: Bounds, span: int, best: float | None = None
+        self,
+        measure: Quantity,
+        bounds: Bounds,
+        span: int,
+        best: float | None = None,
+        worst: float | None = None,
     ) -> None:
         self.measure, self.bounds, self.span = measure, bounds, span
         self.best = bounds[0] if best is None else best
+        self.worst = bounds[1] if worst is None else worst
         self.most = math.inf
         self.values: list[float] = []
         if measure.cap is not None and measure.cap <= max(self.best, -bounds[1]):
@@ -131,7 +137,9 @@ class Measured(Series):
         is_rival: bool = False,
     ) -> None:
         self.scorer = scorer = measure.scorer(runs.task.design)
-        super().__init__(measure, scorer.bounds or measure.bounds, scorer.span, scorer.best)
+        super().__init__(
+            measure, scorer.bounds or measure.bounds, scorer.span, scorer.best, scorer.worst
+        )
         self.runs, self.start, self.is_rival = runs, start, is_rival
         self.taken = 0
         self.failed: list[int] = []

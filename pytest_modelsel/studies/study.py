@@ -13,7 +13,7 @@ from pytest_modelsel.arguments import whole
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.designs.grid import Grid
-from pytest_modelsel.engine.replication import controlled
+from pytest_modelsel.engine.control import controlled
 from pytest_modelsel.errors import ClaimError, InputError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.claims import Claim
@@ -21,7 +21,6 @@ from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.studies import tables
 from pytest_modelsel.studies.experiment import Designs, Experiment
-from pytest_modelsel.studies.experiment import checked_design as checked_design
 from pytest_modelsel.studies.judging import judge
 from pytest_modelsel.studies.report import Report
 from pytest_modelsel.studies.series import Series

@@ -41,7 +41,7 @@ class Trial:
         self.settings = settings = simulation.settings
         self.series: Series = simulation.series(claim.measure, sampling)
         self.span, support = self.series.span, self.series.support
-        self.attainable = max(claim.measure.cut(self.series.best), support[0]), support[1]
+        self.attainable = claim.measure.support((self.series.best, self.series.worst))
         self.question = Question(
             claim.low, claim.high, support, claim.measure.level, settings.risk, among, claim.slack
         )
