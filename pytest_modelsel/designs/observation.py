@@ -28,7 +28,7 @@ def observed(
 ) -> tuple[Floats, Floats]:
     """The block and the response after a design's ``observe``."""
     X, y = schema.frame(block.copy()), family.y(response)
-    like_X, like_y = X.iloc[:, :], y.iloc[:]  # their labels, whatever is done to X and y
+    like_X, like_y = X.copy(deep=False), y.copy(deep=False)  # observe may change their labels
     returned = run("observe(rng, X, y)", observe, rng, X, y)
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise DesignError(
