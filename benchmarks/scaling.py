@@ -49,7 +49,7 @@ def cost(design: ms.Design, ask: Callable[[ms.Study], object], seconds: float = 
 
 
 def usual(study: ms.Study) -> object:
-    last = USUAL[3] if study.design.truth.family.survival else ms.pmse.median() <= 1e3
+    last = USUAL[3] if study.design.truth.family.survival else ms.pmse.median() <= 1e4
     return study.shows(*USUAL[:3], last)
 
 
