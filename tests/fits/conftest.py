@@ -1,8 +1,16 @@
 import pytest
+from threadpoolctl import threadpool_limits
 
 import pytest_modelsel as ms
 from pytest_modelsel.engine.replication import Task, controlled
 from pytest_modelsel.fits.method import Method
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """These tests probe outside a study, and threads only slow small models down."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

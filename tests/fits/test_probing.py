@@ -261,6 +261,19 @@ def test_many_unused_columns_are_searched_in_groups(probe):
     assert sum(calls) < 1000 * 100 / 4
 
 
+def test_a_wide_model_is_not_swept_column_by_column(read):
+    rows = []
+
+    class Counted(DecisionTreeRegressor):
+        def predict(self, X):
+            rows.append(len(X))
+            return super().predict(X)
+
+    fit = read(Counted(max_depth=4), ms.Design(ms.covariates.normal(3000), n=60))
+    assert fit.selected == fit.nonlinear == {f"x{j + 1}" for j in fit.model.tree_.feature if j >= 0}
+    assert sum(rows) < 3 * 3000  # what a sweep of every column would take by itself
+
+
 @pytest.mark.parametrize("n", [2, 3, 5, 10, 20])
 def test_few_rows_and_constant_columns_are_read(probe, binder, n):
     design = binder.replace(n=n)

@@ -1,0 +1,168 @@
+"""The p-values, intervals, scores and coefficients that a fit gives, and their scales."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.feature_selection import RFE, SelectKBest, f_regression
+from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from statsmodels.discrete.truncated_model import HurdleCountModel
+
+import pytest_modelsel as ms
+from pytest_modelsel.errors import FitError, MethodError, UnanswerableError
+from pytest_modelsel.methods import Stepwise
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def formula(terms):
+    return lambda X, y: smf.ols(f"y ~ {terms}", X.join(y)).fit()
+
+
+def test_a_rescaled_term_has_the_pvalue_and_interval_of_its_variable(read, normal):
+    plain, other = (read(formula(t), normal) for t in ("x1 + x2", "center(x1) + I(3 - 2 * x2)"))
+    assert other.pvalues == pytest.approx(plain.pvalues)
+    assert other.intervals["x2"] == pytest.approx(plain.intervals["x2"])
+
+
+@pytest.mark.parametrize(
+    ("term", "name"),
+    [("x3 + I(x3 ** 2)", "x3"), ("0 + C(x8)", "x8"), ("cr(x3, df=4, constraints='center')", "x3")],
+)
+def test_several_terms_of_a_variable_are_tested_together(read, term, name):
+    fit, without = read(formula(f"x1 + {term}")), read(formula("x1"))
+    assert fit.pvalues[name] == pytest.approx(fit.model.compare_f_test(without.model)[1])
+    assert list(fit.intervals) == ["x1"]
+
+
+def test_a_main_effect_beside_its_interaction_is_not_the_variables_test(read, normal):
+    assert list(read(formula("x1 * x2 + x3"), normal).pvalues) == ["x3"]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame], ids=["array", "frame"])
+def test_parameters_go_by_their_labels(read, normal, wrap):
+    counts = normal.replace(family="poisson", snr=None)
+
+    def fitted(kind):
+        return read(
+            lambda X, y: kind(y, wrap(sm.add_constant(X[["x4", "x1"]]))).fit(disp=0), counts
+        )
+
+    fit = fitted(sm.ZeroInflatedPoisson)
+    assert [fit.pvalues[name] for name in ("x4", "x1")] == fit.model.pvalues.tolist()[-2:]
+    fit = fitted(sm.NegativeBinomialP)
+    assert fit.coefficient("x1") == pytest.approx(fit.model.params.iloc[2])
+    assert fitted(HurdleCountModel).pvalues == {}
+
+
+def test_nan_is_a_failure_unless_the_variable_was_dropped(read, normal):
+    numbers = {
+        "pvalues": {"x1": 0.01, "x2": np.nan},
+        "intervals": {"x1": (1, 2), "x2": (0, np.nan), "x3": (0, 0)},
+    }
+    fit = read(lambda X, y: ms.Fit(selected=["x1"], **numbers), normal)
+    assert (fit.pvalues, fit.intervals) == ({"x1": 0.01}, {"x1": (1, 2)})
+    for selected in (["x1", "x2"], None):
+        fit = read(lambda X, y, s=selected: ms.Fit(selected=s, **numbers), normal)
+        for question in (fit.check_reported, lambda fit=fit: fit.intervals):
+            with pytest.raises(MethodError, match="NaN for x2"):
+                question()
+
+
+def test_a_refit_reports_only_what_it_kept(read, normal):
+    fit = read(lambda X, y: sm.OLS(y, X).fit_regularized(alpha=0.3, refit=True), normal)
+    assert set(fit.pvalues) == set(fit.intervals) == fit.selected == {"x1", "x2"}
+
+
+def test_a_reference_method_reports_under_the_designs_names(read, normal):
+    data = normal.draw()
+    for method in (Stepwise(), lambda X, y: Stepwise().fit(X.to_numpy(), y)):
+        fit = read(method, normal)
+        refit = sm.OLS(data.y, sm.add_constant(data.X[sorted(fit.selected)])).fit()
+        assert fit.pvalues == pytest.approx(refit.pvalues.drop("const").to_dict())
+        assert fit.intervals["x1"] == pytest.approx(tuple(refit.conf_int().loc["x1"]))
+    behind_a_scaler = read(make_pipeline(StandardScaler(), Stepwise()), normal)
+    assert behind_a_scaler.pvalues == pytest.approx(fit.pvalues)
+    with pytest.raises(UnanswerableError):
+        _ = behind_a_scaler.intervals
+
+
+def test_a_probit_is_straight_and_its_coefficient_is_in_logits(read, probe, normal):
+    binary = normal.replace(family="binomial", snr=None)
+    fit = read(lambda X, y: sm.Probit(y, sm.add_constant(X[["x1"]])).fit(disp=0), binary)
+    twin = probe(lambda X: fit.model.predict(np.c_[np.ones(len(X)), X.x1]), binary)
+    assert fit.nonlinear == set()
+    assert fit.coefficient("x1") == pytest.approx(twin.coefficient("x1"))
+    assert 1.6 < fit.coefficient("x1") / fit.model.params["x1"] < 1.8
+    with pytest.raises(UnanswerableError, match="are on another"):
+        _ = fit.intervals
+
+
+def test_tolerances_are_in_standard_deviations_of_the_error(read, normal):
+    def slight(X, y):
+        return ms.Fit(predict=lambda X: X.x1 + 1e-7 * X.x2 + 1e-6 * X.x1**2)
+
+    noisy, quiet = (normal.replace(snr=snr) for snr in (1, 1e8))
+    assert (read(slight, noisy).selected, read(slight, noisy).nonlinear) == ({"x1"}, set())
+    assert (read(slight, quiet).selected, read(slight, quiet).nonlinear) == ({"x1", "x2"}, {"x1"})
+    assert read(slight, quiet, bend_tolerance=1).nonlinear == set()
+
+
+@pytest.mark.parametrize("snr", [1e6, 1e12, 1e24, np.inf])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rounding_is_no_bend_however_small_the_error(read, normal, snr, dtype):
+    def rounded(X, y):
+        model = LinearRegression().fit(X.astype(dtype), y)
+        return ms.Fit(predict=lambda X: X.to_numpy(dtype).astype(float) @ model.coef_)
+
+    for replication in range(5):
+        fit = read(rounded, normal.replace(snr=snr), replication)
+        assert (fit.nonlinear, fit.interactions) == (set(), set())
+
+
+def test_least_squares_without_noise_keeps_only_the_true_variables(read, normal):
+    assert read(LinearRegression(), normal.replace(snr=np.inf)).selected == {"x1", "x2"}
+
+
+def test_scores_come_from_the_first_source_that_a_model_has(read, normal):
+    def scores(method):
+        fit = read(method, normal)
+        return list(fit.scores.values()), fit.model
+
+    found, forest = scores(RandomForestRegressor(3))
+    assert found == forest.feature_importances_.tolist()
+    found, best = scores(SelectKBest(f_regression, k=2))
+    assert found == best.scores_.tolist()
+    assert list(read(best, normal).pvalues.values()) == best.pvalues_.tolist()
+    found, elimination = scores(RFE(LinearRegression()))
+    assert found == (-elimination.ranking_).tolist()
+    found, results = scores(formula("x2 + x1"))
+    assert found == [-results.pvalues.x1, -results.pvalues.x2, *[-np.inf] * 4]
+
+
+def test_scores_follow_their_columns_through_a_pipeline(read, normal):
+    reorder = make_column_transformer((StandardScaler(), ["x5", "x1"]), ("passthrough", ["x2"]))
+    fit = read(make_pipeline(reorder, RandomForestRegressor(3)), normal)
+    own = dict(zip(["x5", "x1", "x2"], fit.model[-1].feature_importances_, strict=True))
+    assert fit.scores == dict.fromkeys(normal.variables, -np.inf) | own
+
+
+def test_other_numbers_are_not_scores(read, normal):
+    class Validated(RidgeCV):
+        scores_ = np.arange(6.0)
+
+    for method in (Validated(), make_pipeline(PolynomialFeatures(), RandomForestRegressor(2))):
+        with pytest.raises(UnanswerableError, match=r"ms\.Fit\(scores="):
+            _ = read(method, normal).scores
+
+
+def test_a_series_of_numbers_goes_by_its_labels(read, normal):
+    fit = read(lambda X, y: ms.Fit(scores=pd.Series(np.arange(6.0)).iloc[::-1]), normal)
+    assert list(fit.scores.values()) == [0, 1, 2, 3, 4, 5]
+    with pytest.raises(FitError, match="3 values and no names"):
+        read(lambda X, y: ms.Fit(scores=pd.Series([1.0, 2, 3])), normal)
