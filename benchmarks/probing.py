@@ -1,4 +1,4 @@
-"""What probing costs: calls and rows on the Binder design, time and memory at p = 1000."""
+"""What probing costs: calls and rows on the Binder design, time and memory with many columns."""
 
 import statistics
 import time
@@ -36,25 +36,61 @@ def calls(n: int) -> Iterator[Row]:
     yield f"{what}: rows beyond the training and test rows", "", extra, "at most 2,500"
 
 
+def reading_time(fit) -> float:
+    """Seconds for the selection, and for the shape of every selected variable."""
+    start = time.process_time()
+    fit.curves(fit.selected)
+    return time.process_time() - start
+
+
+def reading_memory(fit) -> float:
+    """The most megabytes that the same takes."""
+    tracemalloc.start()
+    reading_time(fit)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
+
+
 def wide(model) -> Iterator[Row]:
     """Selection and every selected variable's shape, for a fitted model."""
     effects = {f"x{j}": 1.0 for j in range(1, 11)}
     study = ms.Study(model, ms.Design(ms.covariates.normal(1000), effects, n=100))
 
-    def seconds(fit) -> float:
-        start = time.process_time()
-        fit.curves(fit.selected)
-        return time.process_time() - start
-
     what = f"probing {model}, p = 1000, n = 100"
-    median = statistics.median(seconds(study.replay(r)[1]) for r in range(7))
+    median = statistics.median(reading_time(study.replay(r)[1]) for r in range(7))
     yield f"{what}: ms", "", 1000 * median, "under 100"
-    _, fit = study.replay(0)
-    tracemalloc.start()
-    seconds(fit)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    yield f"{what}: MB", "", peak / 1e6, "under 200"
+    yield f"{what}: MB", "", reading_memory(study.replay(0)[1]), "under 200"
+
+
+def growth() -> Iterator[Row]:
+    """How the cost of reading a depth-3 tree grows from 1,000 to 10,000 columns."""
+    effects, seconds = {f"x{j}": 1.0 for j in range(1, 11)}, {}
+    for p in (1000, 10_000):
+        design = ms.Design(ms.covariates.normal(p), effects, n=100)
+        study = ms.Study(DecisionTreeRegressor(max_depth=3), design)
+        seconds[p] = statistics.median(reading_time(study.replay(r)[1]) for r in range(5))
+    what = "probing a depth-3 tree, n = 100"
+    yield (
+        f"{what}: time at p = 10,000 over that at 1,000",
+        "",
+        seconds[10_000] / seconds[1000],
+        "at most 12",
+    )
+    yield f"{what}: MB at p = 10,000", "", reading_memory(study.replay(0)[1]), "at most 500"
+
+
+def interactions() -> Iterator[Row]:
+    """Calls of predict to find the one pair among 100 variables that all have an effect."""
+    asked = []
+
+    def predict(X):
+        asked.append(len(X))
+        return X.to_numpy().sum(axis=1) + X["x7"] * X["x93"]
+
+    study = ms.Study(lambda X, y: ms.Fit(predict=predict), ms.Design(ms.covariates.normal(100)))
+    assert study.replay(0)[1].interactions == {("x7", "x93")}
+    yield "one interaction among 100 variables: calls of predict", "", len(asked), "at most 30"
 
 
 def run() -> Iterator[Row]:
@@ -63,3 +99,5 @@ def run() -> Iterator[Row]:
             yield from calls(n)
         for model in (Lasso(0.3), Ridge(), DecisionTreeRegressor(max_depth=4)):
             yield from wide(model)
+        yield from growth()
+        yield from interactions()

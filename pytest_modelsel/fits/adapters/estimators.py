@@ -1,16 +1,14 @@
 """Estimators, pipelines, searches and selectors: read if we know what they were fitted on."""
 
 import sys
-from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-import pandas as pd
-
 from pytest_modelsel.designs.design import Dataset
-from pytest_modelsel.errors import FitError, interrupts
+from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.adapters import functions, survival
 from pytest_modelsel.fits.adapters.attributes import Attributes
+from pytest_modelsel.fits.adapters.feeder import Feeder
 from pytest_modelsel.fits.adapters.result import Result
 from pytest_modelsel.fits.evidence import Training, response_label
 from pytest_modelsel.fits.fit import Fit
@@ -56,7 +54,7 @@ def read(result: Result, data: Dataset) -> Statement:
         return Statement(source, selected, scores=attributes.scores(), pvalues=attributes.pvalues())
 
     def fed(found: Predictor) -> Predictor:
-        return Predictor(f"{kind}.{found.name}", _Feeder(found.call, training.feed))
+        return Predictor(f"{kind}.{found.name}", Feeder(found.call, training.feed))
 
     if data.design.truth.family.survival:
         roles = survival.of_hazard(model, data, training.whole_response, fed)
@@ -143,28 +141,3 @@ def _offers_nothing(model: Any) -> FitError:
         f"The method returned a {type(model).__name__}, which offers {offers}.",
         f"Return a fitted model or the selected names, or {STATE_PREDICTIONS}",
     )
-
-
-class _Feeder:
-    """Gives a model its own columns: as it was given them, or else as an array."""
-
-    def __init__(self, call: Callable[[Any], Any], feed: Callable[[pd.DataFrame], Any]) -> None:
-        self._call, self._feed = call, feed
-        self._as_array: bool | None = None
-
-    def __call__(self, X: pd.DataFrame) -> Any:
-        table = self._feed(X)
-        if self._as_array:
-            return self._call(table.to_numpy(copy=True))
-        if self._as_array is False or not isinstance(table, pd.DataFrame):
-            return self._call(table)
-        try:
-            result, self._as_array = self._call(table.copy()), False
-        except Exception as error:
-            if interrupts(error):
-                raise
-            try:
-                result, self._as_array = self._call(table.to_numpy(copy=True)), True
-            except Exception:
-                raise error from None
-        return result

@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 
 from pytest_modelsel.arrays import Floats, Mask
 
+#: Among more binary columns, as in genetics, too many pairs of values are absent by chance.
+_MOST_COLUMNS = 2000
+
 
 class Dummies:
     """The pairs of values that binary columns never have in the training rows.
@@ -20,6 +23,8 @@ class Dummies:
 
     def __init__(self, is_high: Mask, binary: Mask, high: Floats) -> None:
         columns = binary.nonzero()[0]
+        if len(columns) > _MOST_COLUMNS:
+            columns = columns[:0]
         k, literals = len(columns), _literals(is_high[columns])
         forbidden = literals @ literals.T == 0
         # That a column is never both high and low links it to no other.

@@ -166,7 +166,7 @@ class Probe:
         bases = np.zeros(p, dtype=np.intp)
         bases[self.dummies.linked] = self.dummies.bases
 
-        columns = np.arange(p) if p <= _WIDE else self._candidates()
+        columns = self._swept = np.arange(p) if p <= _WIDE else self._candidates()
 
         def blocks() -> Iterator[Floats]:
             yield rows
@@ -208,7 +208,7 @@ class Probe:
         (fitted,) = self.each([self.rows])
         threshold = self._sizes.least_effect(float(np.abs(fitted).max()))
         free = np.delete(np.arange(len(self.rows)), self.dummies.linked)
-        found = moving_columns(self.each, self.rows, self.ends, free, threshold)
+        found = moving_columns(self.each, self.rows, fitted, self.ends, free, threshold)
         return np.union1d(found, self.dummies.linked)
 
     def _confirm(self, grids: Mapping[int, Floats], thoroughly: bool = False) -> bool:
@@ -252,8 +252,12 @@ class Probe:
         alone = self.used & ~self.curved
         alone[self.dummies.linked] = True
         unused = (~self.used & ~alone).nonzero()[0]
-        if len(unused) > _FEW_COLUMNS:
-            unused = moving_columns(self.each, self.rows, self.ends, unused, self.threshold)
+        if len(self.rows) > _WIDE:
+            unused = np.intersect1d(unused, self._swept)
+        elif len(unused) > _FEW_COLUMNS:
+            unused = moving_columns(
+                self.each, self.rows, self.fitted, self.ends, unused, self.threshold
+            )
         alone[unused] = True
         columns = alone.nonzero()[0]
         ends = self.each(self.at_end([j], end) for j in columns.tolist() for end in (0, 1))

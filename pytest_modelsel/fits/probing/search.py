@@ -13,8 +13,8 @@ import numpy as np
 from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.fits.probing.batches import Each
 
-_PARTS = 24
-_MOST_PATHS = 64
+_PARTS = 12
+_PATHS = 16
 
 
 class _Stretch(NamedTuple):
@@ -27,27 +27,30 @@ class _Stretch(NamedTuple):
 
 
 def moving_columns(
-    each: Each, rows: Floats, ends: Sequence[Floats], columns: Indices, threshold: float
+    each: Each,
+    rows: Floats,
+    fitted: Floats,
+    ends: Sequence[Floats],
+    columns: Indices,
+    threshold: float,
 ) -> Indices:
-    """Those of the columns on which the prediction for some row depends."""
-    left, paths = columns, 1
+    """Those of the columns on which one of the `fitted` predictions for the rows depends."""
+    left = columns
     while len(left):
-        fitted, *moved = each(_replaced(rows, left, end) for end in (rows, *ends))
+        moved = list(each(_replaced(rows, left, end) for end in ends))
         gaps = np.abs(np.array(moved) - fitted)
         # Rows that move by the same amount probably do so for the same reason.
         sizes, first = np.unique(gaps, return_index=True)
         first = first[sizes > threshold][::-1]
-        chosen = first[:: max(len(first) // paths, 1)][:paths].tolist()
+        chosen = first[:: max(len(first) // _PATHS, 1)][:_PATHS].tolist()
         stretches = [_Stretch(k // len(fitted), k % len(fitted), 0, len(left)) for k in chosen]
         if not (found := _trace(each, rows, ends, left, stretches, threshold)):
             break
-        left, paths = np.delete(left, found), min(4 * paths, _MOST_PATHS)
+        left = np.delete(left, found)
     return np.setdiff1d(columns, left)
 
 
 def _replaced(rows: Floats, columns: Indices, values: Floats) -> Floats:
-    if values is rows:
-        return rows
     changed = rows.copy()
     changed[columns] = values[columns]
     return changed

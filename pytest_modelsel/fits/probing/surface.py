@@ -333,7 +333,8 @@ class Surface:
         batches = Batches(lambda rows: scale(self._predict(view, rows)), block)
         unused = (~probe.used).nonzero()[0]
         try:
-            return moving_columns(batches.each, block, probe.ends, unused, probe.threshold)
+            (fitted,) = batches.each([block])
+            return moving_columns(batches.each, block, fitted, probe.ends, unused, probe.threshold)
         except UnanswerableError:  # it predicts complete rows only
             return unused[:0]
 
