@@ -6,6 +6,7 @@ import warnings
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,7 +25,6 @@ from pytest_modelsel.errors import (
 from pytest_modelsel.fits import adapters
 from pytest_modelsel.fits.adapters import estimators
 from pytest_modelsel.fits.adapters.result import Result
-from pytest_modelsel.fits.evidence import Training
 from pytest_modelsel.fits.fresh import copied, is_estimator, unfitted
 from pytest_modelsel.fits.probing.surface import Settings
 from pytest_modelsel.fits.reading import ReadFit
@@ -79,6 +79,7 @@ class Method:
             tolerance, BEND if bend_tolerance is None else bend_tolerance, clip
         )
         self._keywords = _keywords(given, self.label) if is_function else ()
+        self._package = _package(given)
         self._returns: set[type] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -158,15 +159,16 @@ class Method:
         if "design" in self._keywords:
             keywords["design"] = data.design_for_method
         X, y = data.new_X(), data.new_y()
-        with watching(watched, data) as watch:
+        with watching(watched, data) if watched else nullcontext() as watch:
             model = _looked_up_again(self.given)(X, y, **keywords)
             if isinstance(model, Iterator):  # the code of a generator is a part of the method
                 model = list(model)
-        training: Training | None = watch.training(model)
-        watch.forget()
-        return Result(model, training, _package(self.given))
+        training = watch.finish(model) if watch else None
+        return Result(model, training, self._package)
 
     def _failure(self, error: Exception, data: Dataset) -> ModelselError:
+        if isinstance(self.given, DatasetMethod) and isinstance(error, ModelselError):
+            return error  # it has its own cause and remedy
         remedy = (
             "Fix the method. To go on past failures, claim a limit for ms.failures, or ask for it "
             "too, as in study.estimate(measure, ms.failures)."

@@ -46,9 +46,10 @@ class Watch:
         self._data = data
         self._fits: dict[int, tuple[Callable[[], Any], list[_Evidence]]] = {}
 
-    def training(self, model: Any) -> Training | None:
-        """What this very object was fitted on; None if no fit of it was seen."""
+    def finish(self, model: Any) -> Training | None:
+        """What this very object was fitted on, or None if that was not seen. Frees the copies."""
         fits = [evidence() for evidence in self._fits_of(model)]
+        self._fits.clear()
         return next((fit for fit in fits if fit.problem), fits[-1]) if fits else None
 
     def before(self, model: Any, name: str, call: FitCall) -> list[_Evidence]:
@@ -73,10 +74,6 @@ class Watch:
             fits[key] = weakref.ref(model, lambda _: fits.pop(key, None)), evidence
         except TypeError:  # it has slots
             fits[key] = lambda: model, evidence
-
-    def forget(self) -> None:
-        """Release the copies."""
-        self._fits.clear()
 
     def _fits_of(self, model: Any) -> list[_Evidence]:
         return self._fits[id(model)][1] if id(model) in self._fits else []

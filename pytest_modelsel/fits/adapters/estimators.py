@@ -54,7 +54,7 @@ def read(result: Result, data: Dataset) -> Statement:
         return Statement(source, selected, scores=attributes.scores(), pvalues=attributes.pvalues())
 
     def fed(found: Predictor) -> Predictor:
-        return Predictor(f"{kind}.{found.name}", Feeder(found.call, training.feed))
+        return Predictor(f"{kind}.{found.name}", Feeder(model, found.call, training.feed))
 
     if data.design.truth.family.survival:
         roles = survival.of_hazard(model, data, training.whole_response, fed)

@@ -77,7 +77,9 @@ def _of_matrix(model: Any, exog: Floats, labels: list[str], data: Dataset) -> Co
     terms = [term for term in found if term is not None]
 
     def matrix(X: pd.DataFrame) -> Floats:
-        new, columns = data.to_block(X), np.empty((len(terms), len(X)))
+        as_it_is = not schema.levels and not data.design.shuffle_columns
+        new = X.to_numpy().T if as_it_is else data.to_block(X)
+        columns = np.empty((len(terms), len(X)))
         for k, (row, value) in enumerate(terms):
             if row is None:
                 columns[k] = value

@@ -120,27 +120,21 @@ class Probe:
 
         In a model that is not additive, this is the partial dependence.
         """
-        found = {
-            j: self._early[j][1]
-            for j, x in points.items()
-            if self.additive and j in self._early and self._early[j][0] is x
-        }
-        if rest := [j for j in points if j not in found]:
-            bases = self._base if self.additive else self.rows[:, :_DEPENDENCE_ROWS]
-            predictions = self.each(_moved(bases, j, points[j]) for j in rest)
-            found.update(zip(rest, predictions, strict=True))
-        curves = {j: self.scale.drawn(values) for j, values in found.items()}
+        found = {}
         if self.additive:
-            return curves
-        return {j: y.reshape(-1, len(points[j])).mean(axis=0) for j, y in curves.items()}
+            early = self._early
+            found = {j: early[j][1] for j, x in points.items() if j in early and early[j][0] is x}
+        rest = [j for j in points if j not in found]
+        bases = self._base if self.additive else self.rows[:, :_DEPENDENCE_ROWS]
+        for j, curves in zip(rest, self._along(bases, {j: points[j] for j in rest}), strict=True):
+            found[j] = self.scale.drawn(curves).mean(axis=0)
+        return {j: values if j in rest else self.scale.drawn(values) for j, values in found.items()}
 
     def row_curves(self, j: int, x: Floats) -> Iterator[Floats]:
         """A column's effect along each of the first training rows, a few rows at a time."""
-        n = min(self.rows.shape[1], _SAMPLE_ROWS)
-        for start, stop in ((0, min(n, _DEPENDENCE_ROWS)), (_DEPENDENCE_ROWS, n)):
-            if start < stop:
-                blocks = (_moved(self.rows[:, [k]], j, x) for k in range(start, stop))
-                yield self.scale.drawn(np.array(list(self.each(blocks))))
+        for part in (slice(_DEPENDENCE_ROWS), slice(_DEPENDENCE_ROWS, _SAMPLE_ROWS)):
+            if (bases := self.rows[:, part]).size:
+                yield from map(self.scale.drawn, self._along(bases, {j: x}))
 
     def at_end(self, columns: list[int], end: int) -> Floats:
         """The training rows with these columns at their lowest (0) or highest (1) value."""
@@ -151,6 +145,17 @@ class Probe:
     def is_exactly_straight(self, j: int) -> bool:
         """Whether a column is straight to double precision, so that its slope says it all."""
         return not self.curved[j] and self._bends[j] <= 1e4 * EPS64 * self._size
+
+    def _along(self, bases: Floats, points: Mapping[int, Floats]) -> Iterator[Floats]:
+        """For each column, the predictions at its points: one curve for each base row."""
+        n, longest = bases.shape[1], max(map(len, points.values()), default=1)
+        width = max(CELLS // (len(bases) * longest), 1)
+        starts = range(0, n, width)
+        predictions = self.each(
+            _moved(bases[:, k : k + width], j, x) for j, x in points.items() for k in starts
+        )
+        for _ in points:
+            yield np.concatenate([next(predictions) for _ in starts]).reshape(n, -1)
 
     def _sweep(self, sparse: list[int]) -> bool:
         """Classify the columns at one base row. Returns whether any curve has flat stretches."""

@@ -46,7 +46,8 @@ def rounding_noise(
     except ModelselError:  # it knows some column by its levels
         once = twice = fitted_few
     change = np.abs(once - fitted_few)
-    rough = float(np.quantile(np.abs(twice - 2 * once + fitted_few), 0.9))
+    # The largest second differences are left out, since a row may sit on a kink or a jump.
+    rough = float(np.sort(np.abs(twice - 2 * once + fitted_few))[9 * (len(once) - 1) // 10])
     if ((change > double) & (change < single / 256)).any() or 0 < 1000 * rough < change.max():
         return min(max(double, 32 * rough), single)
     # Trees ignore a nudge in any precision, but only float32 keeps to its lattice.
