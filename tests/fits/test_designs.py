@@ -15,7 +15,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import pytest_modelsel as ms
-from pytest_modelsel.designs.custom_family import Family
 from pytest_modelsel.errors import FitError, UnanswerableError
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -183,10 +182,12 @@ def test_a_users_family_gives_shapes_only_with_a_link(read):
     def draw(rng, signal):
         return 1e-7 * rng.gamma(2, np.exp(signal) / 2)
 
-    bare = read(lambda X, y: linear_model.GammaRegressor().fit(X[TWO], y), of_family(Family(draw)))
+    bare = read(
+        lambda X, y: linear_model.GammaRegressor().fit(X[TWO], y), of_family(ms.Family(draw))
+    )
     assert bare.selected == set(TWO)
     with pytest.raises(UnanswerableError, match="link="):
         _ = bare.nonlinear
-    linked = Family(draw, mean=lambda s: 1e-7 * np.exp(s), link=lambda m: np.log(m * 1e7))
+    linked = ms.Family(draw, mean=lambda s: 1e-7 * np.exp(s), link=lambda m: np.log(m * 1e7))
     fit = read(lambda X, y: linear_model.GammaRegressor().fit(X[TWO], y), of_family(linked))
     assert fit.coefficients == pytest.approx(dict(zip(TWO, fit.model.coef_, strict=True)))
