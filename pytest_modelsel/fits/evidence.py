@@ -59,7 +59,9 @@ class Training:
 def examine(call: FitCall, data: Dataset) -> Training:
     """Hold the arguments of a fit against the data set."""
     if (table := read_table(call.X)) is None:
-        return Training(problem="was not fitted on a table with distinct columns")
+        return Training(
+            problem=f"was fitted on a {type(call.X).__name__}, whose columns cannot be checked"
+        )
     y, response_labels = _response(call, table.frame)
     labels = [label for label in table.frame.columns.tolist() if label not in response_labels]
     known = data.design.schema.position

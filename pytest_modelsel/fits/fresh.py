@@ -1,6 +1,7 @@
 """Copies of an estimator that hold nothing of an earlier fit."""
 
 import copy
+import inspect
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -35,14 +36,21 @@ def unfitted(estimator: Any) -> Any:
     scikit-learn's `clone` is used only on the parts that were fitted, since it empties a pyGAM
     model, raises on lifelines, and drops attributes that were set by hand.
     """
-    if _is_frozen(estimator):
-        raise _fitted_before(estimator, "it is frozen")
-    return _reset(copied(estimator), {})
+    if not _is_frozen(estimator):
+        fresh = _reset(copied(estimator), {})
+        if not (left := [name for part in _parts(fresh, set()) for name in _learned(part)]):
+            return fresh
+    sign = "it is frozen" if _is_frozen(estimator) else f"it has {listing(left, most=3)}"
+    kind = type(estimator).__name__
+    raise InputError(
+        f"This {kind} was fitted before ({sign}), and that fit could affect every replication.",
+        f"Give a new {kind}(...) that has not been fitted.",
+    )
 
 
 def resumes(estimator: Any, always: bool) -> bool:
     """Whether the next fit would build on an earlier one: `always`, or by a warm start."""
-    return any(
+    return _is_frozen(estimator) or any(
         (always or getattr(part, "warm_start", None) is True) and _learned(part)
         for part in _parts(estimator, set())
     )
@@ -57,7 +65,7 @@ def _reset(value: Any, done: dict[int, Any]) -> Any:
         return value
     if id(value) not in done:
         done[id(value)] = value
-        fresh = _cloned(value, learned) if (learned := _learned(value)) else value
+        fresh = _cloned(value) if _learned(value) else value
         for name in vars(fresh).keys() & vars(value).keys():
             if fresh is value or name in parameters(value.__init__):
                 vars(fresh)[name] = _reset(vars(value)[name], done)
@@ -65,22 +73,23 @@ def _reset(value: Any, done: dict[int, Any]) -> Any:
     return done[id(value)]
 
 
-def _cloned(estimator: Any, learned: list[str]) -> Any:
+def _cloned(estimator: Any) -> Any:
+    """Its unfitted twin; itself if it does not follow scikit-learn's conventions."""
     try:
         return estimator.__sklearn_clone__()
     except (AttributeError, RuntimeError, TypeError):
-        raise _fitted_before(estimator, f"it has {listing(learned, most=3)}") from None
+        return estimator
 
 
 def _parts(value: Any, seen: set[int]) -> Iterator[Any]:
     """The estimator, and those inside it."""
-    if type(value) in (list, tuple):
-        for item in value:
+    if type(value) in (list, tuple, dict):
+        for item in value.values() if isinstance(value, dict) else value:
             yield from _parts(item, seen)
     elif _holds_state(value) and id(value) not in seen:
         seen.add(id(value))
         yield value
-        yield from _parts(list(vars(value).values()), seen)
+        yield from _parts(vars(value), seen)
 
 
 def _holds_state(value: Any) -> bool:
@@ -94,27 +103,27 @@ def _is_frozen(estimator: Any) -> bool:
 def _learned(estimator: Any) -> list[str]:
     """The attributes that a fit has left: they look like results, and a new object lacks them."""
     settings, held = parameters(estimator.__init__), vars(estimator)
-    found = [name for name in held if name not in settings and _is_result(name, held[name])]
-    if not found:
+    others = {name: x for name, x in held.items() if name not in settings and x is not None}
+    found = [name for name, value in others.items() if _is_result(name, value)]
+    arrays = [name for name, value in others.items() if isinstance(value, np.ndarray | pd.Series)]
+    if hasattr(estimator, "get_params"):  # by convention, its results end in an underscore
+        arrays = []
+    if not found and not arrays:
         return []
-    try:
-        new = vars(type(estimator)(**{name: held[name] for name in settings if name in held}))
-    except Exception:  # its settings are kept under other names
-        return [name for name in found if name.endswith("_")]
-    return [name for name in found if new.get(name) is None]
+    if (new := _rebuilt(estimator)) is None:
+        return [name for name in found if not isinstance(held[name], list | dict) or held[name]]
+    return [name for name in dict.fromkeys(found + arrays) if new.get(name) is None]
 
 
 def _is_result(name: str, value: Any) -> bool:
-    if value is None or name.startswith("__"):
-        return False
-    is_model = hasattr(type(value), "fit") or hasattr(type(value), "predict")
-    is_array = isinstance(value, np.ndarray | pd.Series)
-    return name.endswith("_") or is_array or (is_model and name.startswith("_"))
+    is_booster = hasattr(type(value), "predict") and not hasattr(type(value), "fit")
+    return not name.startswith("__") and (name.endswith("_") or (name[0] == "_" and is_booster))
 
 
-def _fitted_before(estimator: Any, sign: str) -> InputError:
-    kind = type(estimator).__name__
-    return InputError(
-        f"This {kind} was fitted before ({sign}), and that fit could affect every replication.",
-        f"Give a new {kind}(...) that has not been fitted.",
-    )
+def _rebuilt(estimator: Any) -> dict[str, Any] | None:
+    """The attributes of a new object with the same settings; None if those are not all kept."""
+    kind, held = type(estimator), vars(estimator)
+    try:
+        return dict(vars(kind(**{name: held[name] for name in inspect.signature(kind).parameters})))
+    except Exception:
+        return None

@@ -10,6 +10,8 @@ import pandas as pd
 from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.designs.schema import Schema
 
+_NEGLIGIBLE = 1e-6
+
 
 def numbers(values: Any, name: str | None, schema: Schema) -> Floats:
     """A column as a block would hold this variable. What it could not hold becomes infinite."""
@@ -58,9 +60,11 @@ def find_rows(seen: Floats, raw: Floats, indexes: Sequence[Any]) -> Indices | sl
     if not position.keys() >= set(wanted):
         return None
     # With a few discrete columns, every combination occurs, and altered rows are found as well.
-    # Then rows with their neighbour's response are found too, and finding them shows nothing.
+    # Rows that are given their neighbour's response show how easily that happens.
     decoys = _keys(np.vstack([seen[:-1], np.roll(seen[-1], 1)]))
-    if position.keys() >= set(decoys) and Counter(wanted) != Counter(keys):
+    found = [decoy in position for decoy, key in zip(decoys, wanted, strict=True) if decoy != key]
+    by_chance = (sum(found) / len(found)) ** len(set(wanted)) if found else 1
+    if by_chance > _NEGLIGIBLE and Counter(wanted) != Counter(keys):
         return None
     return np.array([position[key] for key in wanted])
 

@@ -38,6 +38,8 @@ def read_table(X: Any) -> Table | None:
     kind = type(X)
     if isinstance(X, pd.DataFrame):
         return Table(X, True, _like_frame(X)) if X.columns.is_unique else None
+    if isinstance(X, pd.Series):
+        return Table(X.to_frame(), True, lambda new: new.iloc[:, 0])
     if hasattr(X, "tocsr"):  # XGBoost takes the zeros of a sparse matrix for missing values
         return Table(pd.DataFrame(X.toarray()), False, lambda new: kind(new.to_numpy(float)))
     if labels := list(getattr(X, "column_names", None) or getattr(X, "columns", ())):

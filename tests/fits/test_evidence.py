@@ -15,6 +15,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import RFE, SelectKBest, f_regression
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Lasso, LogisticRegression, PoissonRegressor, SGDRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -154,6 +155,17 @@ def test_few_discrete_values_do_not_make_altered_rows_look_resampled(read, rows)
     assert read(lambda X, y: LogisticRegression().fit(X[rows], y[rows]), design).slope("x1") > 0
 
 
+def test_swapped_discrete_columns_are_never_taken_for_a_resample(read):
+    design = ms.Design(ms.covariates.binary(3), {"x1": 3.0, "x2": 2.0}, 80, family="binomial")
+    for replication in range(40):
+        with pytest.raises(FitError):
+            read(
+                lambda X, y: LogisticRegression().fit(X.values[1::3, ::-1], y.values[1::3]),
+                design,
+                replication,
+            )
+
+
 def test_weights_are_fine_and_any_other_number_for_each_row_is_not(read, normal):
     class Shifted(Lasso):
         def fit(self, X, y, sample_weight=None, shift=None):
@@ -275,6 +287,27 @@ def test_an_estimator_that_was_fitted_before_starts_afresh(read, normal, wrap):
     forest = RandomForestRegressor(3, max_depth=1, warm_start=True).fit(X, 9 * X.x6)
     assert "x6" not in read(wrap(forest), normal).selected
     assert len(forest.estimators_) == 3
+
+
+def test_settings_are_not_taken_for_an_earlier_fit(read, normal):
+    class Renaming:
+        def __init__(self, weights=None):
+            self.w, self._inner = weights, Lasso(0.3)
+
+        def fit(self, X, y):
+            return X.columns[self._inner.fit(X, y).coef_ * self.w != 0]
+
+    by_hand = Lasso(0.3)
+    by_hand.prior = np.ones(6)
+    assert read(Renaming(np.arange(6)), normal).selected == {"x2"}
+    assert read(by_hand, normal).model.prior.sum() == 6
+
+
+def test_a_frozen_model_is_not_fitted_by_its_fit(read, normal):
+    with pytest.raises(FitError, match="not made in this replication"):
+        read(lambda X, y: FrozenEstimator(Lasso(0.1).fit(np.tanh(X), y)).fit(X, y), normal)
+    with pytest.raises(InputError, match="frozen"):
+        Method(FrozenEstimator(read(Lasso(), normal).model))
 
 
 def test_a_fitted_model_that_cannot_be_reset_is_refused(normal):

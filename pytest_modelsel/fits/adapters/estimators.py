@@ -16,6 +16,7 @@ from pytest_modelsel.fits.probing.predictions import completed
 from pytest_modelsel.fits.statement import STATE_PREDICTIONS, Predictor, Statement
 
 _PREDICTING = ("predict", "predict_proba", "linear_predictor", "decision_function")
+_SELECTING = ("get_support", "support_", "k_feature_idx_")
 _NAMING = ("feature_names_in_", "feature_names_", "feature_name")
 
 
@@ -29,8 +30,11 @@ def fit(estimator: Any, data: Dataset) -> Result:
         returned = estimator.fit(X.assign(y=y))
     else:
         returned = estimator.fit(X, y)
-    if isinstance(returned, Fit):
-        return Result(returned)
+    if returned is not None and returned is not estimator:
+        # Some classes keep nothing of their fit, and return it as statsmodels does.
+        is_empty = not any(hasattr(estimator, name) for name in (*_PREDICTING, *_SELECTING))
+        if is_empty or isinstance(returned, Fit):
+            return Result(returned)
     return Result(estimator, Training(data.columns))
 
 
