@@ -61,8 +61,9 @@ class Schema:
         """A DataFrame over the block's memory."""
         frame = pd.DataFrame(block.T, columns=self.index.view(), copy=False)
         for name, dtype in self.levels.items():
-            codes = np.nan_to_num(block[self.position[name]], nan=-1).astype(int)
-            frame[name] = pd.Categorical.from_codes(codes, dtype=dtype)
+            j = self.position[name]
+            codes = np.fmax(block[j], -1).astype(int)  # NaN becomes -1, the code of a missing level
+            frame.isetitem(j, pd.Categorical.from_codes(codes, dtype=dtype))
         return frame
 
     def block(self, frame: pd.DataFrame) -> Floats:

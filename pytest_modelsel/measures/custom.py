@@ -28,6 +28,8 @@ def measure(function: Function | None = None, /, *, bounds: Bounds = UNBOUNDED) 
 
     Parameters
     ----------
+    function : callable
+        It gets the `Fit` and the `Dataset` of a replication.
     bounds : pair of float, optional
         The range of its values. A value outside it is an error. Without finite bounds, a claim
         is about the mean under a cap, which its row prints.
