@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from pytest_modelsel.designs.design import Dataset
-from pytest_modelsel.fits.adapters import estimators, regressions, selections, stated
+from pytest_modelsel.fits.adapters import estimators, r, regressions, selections, stated
 from pytest_modelsel.fits.adapters.result import Result
 from pytest_modelsel.fits.statement import Statement
 
@@ -19,7 +19,7 @@ class Adapter(Protocol):
 
 
 #: The first that recognises a result reads it; the last recognises everything.
-ADAPTERS: tuple[Adapter, ...] = (stated, selections, regressions, estimators)
+ADAPTERS: tuple[Adapter, ...] = (stated, r, selections, regressions, estimators)
 
 
 def adapter_for(model: object) -> Adapter:

@@ -1,0 +1,119 @@
+# How each kind of fitted model predicts, and what it says that it was fitted to.
+
+part <- function(model, name) if (is.list(model)) model[[name]]
+
+or_null <- function(value) tryCatch(value, error = function(e) NULL)
+
+terms_of <- function(model) or_null(terms(model))
+
+# `own` is what the model gave its training rows, and each of `candidates` is a function of new
+# rows that may give the same. `scale` is "mean", "unknown", or the name of a link. In the last
+# case `mean` gives the mean of y, or the probability of each class.
+prediction_rules <- function(model, in_scope) {
+  with_arguments <- function(...) function(X) in_scope(predict, model, X, ...)
+  linear <- function(link, f, mean = NULL, own = model$linear.predictors) {
+    list(scale = link, own = own, candidates = list(f), mean = mean)
+  }
+  family <- if (inherits(model, "glm")) model$family
+  if (inherits(model, "cph") || is_cox_gam(model)) {
+    linear("log hazard", with_arguments())
+  } else if (inherits(model, "coxph")) {
+    linear("log hazard", with_arguments(type = "lp", reference = "sample"))
+  } else if (inherits(model, "lrm") && !inherits(model, "orm")) {
+    binary <- length(model$freq) == 2
+    mean <- with_arguments(type = if (binary) "fitted" else "fitted.ind")
+    linear(if (binary) "logit" else "cumulative logit", with_arguments(), mean)
+  } else if (inherits(model, "polr")) {
+    link <- paste("cumulative", sub("logistic", "logit", model$method))
+    linear(link, function(X) polr_link(model, X), with_arguments(type = "probs"), model$lp)
+  } else if (!is.null(family) && is.null(family$predict) && !is.null(family$linkinv)) {
+    link <- with_arguments()
+    linear(family$link, link, function(X) family$linkinv(as.vector(link(X))))
+  } else {
+    own <- or_null(in_scope(fitted, model))
+    is_mean <- is.numeric(own) && is.null(family) || inherits(model, "rpart")
+    candidates <- list(with_arguments(), with_arguments(type = "response"), with_arguments(type = "probs"))
+    if (!is.numeric(own)) own <- or_null(in_scope(predict, model))
+    list(scale = if (is_mean) "mean" else "unknown", own = own, candidates = candidates)
+  }
+}
+
+is_cox_gam <- function(model) inherits(model, "gam") && identical(model$family$family, "Cox PH")
+
+polr_link <- function(model, X) {
+  terms <- delete.response(model$terms)
+  frame <- model.frame(terms, X, na.action = na.pass, xlev = model$xlevels)
+  columns <- model.matrix(terms, frame, contrasts.arg = model$contrasts)
+  columns[, names(model$coefficients), drop = FALSE] %*% model$coefficients
+}
+
+# The response as numbers, with a column for each of its parts; NULL if the model does not say.
+own_response <- function(model, in_scope) {
+  from_residuals <- function() or_null(in_scope(fitted, model) + in_scope(residuals, model, type = "response"))
+  y <- part(model, "y")
+  if (is_cox_gam(model)) y <- cbind(y, model$prior.weights)
+  if (!is.null(y) && !is.null(attr(model, "ylevels"))) y <- factor(y, seq_along(attr(model, "ylevels")), attr(model, "ylevels"))
+  if (is.null(y) && inherits(model, "lm")) y <- from_residuals()
+  if (is.null(y)) y <- or_null(model.response(in_scope(model.frame, model)))
+  if (is.null(y)) y <- from_residuals()
+  if (length(y) == 0) return(NULL)
+  if (inherits(y, "Surv") && attr(y, "type") != "right") return(matrix(Inf, NROW(y)))
+  if (is.factor(y)) {
+    classes <- class_numbers(levels(y))
+    # With the levels in another order, the linear predictor may have the other sign.
+    y <- if (anyNA(classes) || is.unsorted(classes)) rep(Inf, length(y)) else classes[y]
+  }
+  without_gaps(as_numbers(if (is.data.frame(y)) y else unclass(y) + 0))
+}
+
+class_numbers <- function(labels) {
+  labels <- sub("^.*=", "", labels) # rms writes y=2
+  as.numeric(ifelse(labels %in% c("FALSE", "TRUE"), as.integer(labels == "TRUE"), labels))
+}
+
+# na.exclude leaves a gap for each row that it dropped.
+without_gaps <- function(x) if (anyNA(x)) x[!is.na(x[, 1]), , drop = FALSE] else x
+
+# What changes a row's fitted value and is no part of its predictions; "" if nothing.
+extra_term <- function(model) {
+  terms <- terms_of(model)
+  specials <- attr(terms, "specials")
+  if (!is.null(attr(terms, "offset")) || any(unlist(part(model, "offset")) != 0)) {
+    "an offset"
+  } else if (length(c(specials[["strata"]], specials[["strat"]]))) {
+    "strata"
+  } else {
+    ""
+  }
+}
+
+# The rows of X that the names of the fitted values point to. R calls a second copy of row 7 "7.1".
+row_numbers <- function(model, own) {
+  labels <- if (is.matrix(own)) rownames(own) else names(own)
+  if (is.null(labels)) labels <- names(part(model, "residuals"))
+  if (length(labels) == NROW(own) && is.numeric(own)) labels <- labels[!is.na(as.matrix(own)[, 1])]
+  floor(as.numeric(labels))
+}
+
+# All that Python needs to weigh the evidence, in the order of models.Account.
+account <- function(result) {
+  model <- result$model
+  in_scope <- result$code$in_scope
+  rules <- prediction_rules(model, in_scope)
+  own <- or_null(without_gaps(as_numbers(rules$own)))
+  classes <- if (inherits(model, "lrm")) names(model$freq) else if (inherits(model, "polr")) model$lev else colnames(rules$own)
+  list(
+    rules$scale, extra_term(model), own, if (!is.null(own)) own_response(model, in_scope),
+    row_numbers(model, rules$own), rules$candidates, rules$mean, class_numbers(classes), has_inference(model)
+  )
+}
+
+model_prediction <- function(result, f, values) {
+  X <- as_frame(values, result$columns)
+  # data.frame(X, y) renames a column whose name is not an R name.
+  renamed <- which(result$columns$syntactic != result$columns$names)
+  if (length(renamed) && !is.null(terms_of(result$model))) {
+    X[result$columns$syntactic[renamed]] <- X[renamed]
+  }
+  as_numbers(f(X), nrow(X))
+}
