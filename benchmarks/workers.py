@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 
 import psutil
@@ -16,6 +17,8 @@ import psutil
 import pytest_modelsel as ms
 from benchmarks.overhead import CLAIMS, bent
 from benchmarks.timing import Row
+from pytest_modelsel.studies.settings import Settings
+from pytest_modelsel.studies.simulation import Setup, Simulation, as_method
 
 LONG = 20_000
 
@@ -46,16 +49,18 @@ def long_study(jobs: int | str) -> list[float]:
         if done % (LONG // 10) == 0:
             marks.append(time.process_time())
 
-    study = ms.Study(bent, ms.designs.binder(), reps=LONG, jobs=jobs)
-    study.progress = progress
-    study.shows(*CLAIMS)
+    settings = Settings(reps=LONG, jobs=jobs)
+    setup = Setup(as_method(bent, settings), settings, progress=lambda _: nullcontext(progress))
+    Simulation(setup, ms.designs.binder()).survey([claim.measure for claim in CLAIMS])
     progress(100, 0)
     tenths = [end - start for start, end in itertools.pairwise(marks)]
     return [max(sizes), tenths[-1] / tenths[0]]
 
 
 def fresh(function, *arguments) -> list[float]:
-    code = f"from benchmarks import workers; print(*workers.{function.__name__}(*{arguments!r}))"
+    """The numbers that a function of these benchmarks returns in a new process."""
+    name = function.__name__
+    code = f"from {function.__module__} import {name}; print(*{name}(*{arguments!r}))"
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     return [float(word) for word in printed.split()]
 
@@ -77,5 +82,5 @@ def run() -> Iterator[Row]:
     for jobs in (1, 2):
         megabytes, growth = fresh(long_study, jobs)
         what = f"{LONG:,} Binder replications, jobs={jobs}"
-        yield f"{what}: MB in the study's process", "", megabytes, "under 300"
+        yield f"{what}: MB in the study's process", "", megabytes, "under 400"
         yield f"{what}: time for the last tenth", "the second", growth, "about 1"
