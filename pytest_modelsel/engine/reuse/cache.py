@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -32,10 +32,19 @@ _PARTS = (
     "a patch, a warning filter or a library's option",
 )
 
-_checked: WeakKeyDictionary[Method, Counter[Path]] = WeakKeyDictionary()
 
-#: The files that each method has opened. One that it reads once still counts in later fits.
-_opened: WeakKeyDictionary[Method, dict[str, bool]] = WeakKeyDictionary()
+@dataclass
+class _History:
+    """What is known of a method over all of its designs and questions."""
+
+    checks: Counter[Path] = field(default_factory=Counter)
+    #: A file that it reads only once still counts in later fits.
+    opened: dict[str, bool] = field(default_factory=dict)
+    #: For each file of the cache, why it was of no use.
+    refitted: dict[Path | None, str] = field(default_factory=dict)
+
+
+_histories: WeakKeyDictionary[Method, _History] = WeakKeyDictionary()
 
 
 class _Session:
@@ -61,23 +70,24 @@ class Cache:
     def __init__(self, folder: Path, task: Task, control: Control, notes: list[str]):
         self._task, self._notes = task, notes
         self._entries: dict[int, dict[str, Any]] = {}
-        self._checked = _checked.setdefault(task.method, Counter())
-        self._opened = _opened.setdefault(task.method, {})
+        self._history = _histories.setdefault(task.method, _History())
         self._written = 0
         #: None if the cache cannot be used.
         self.file: Path | None = None
         with self._unless_the_disk_fails():
-            self._session = control.held((_Session, folder), partial(_session, folder))
+            self._session = control.held((_Session, folder), lambda: nullcontext(_Session(folder)))
             self.file = self._name(folder)
             if self.file and self.file.exists():
                 self._read(self.file)
             elif self.file:
                 self._explain(self.file)
+        if reason := self._history.refitted.get(self.file):  # a pilot may have found it
+            self._refitted(reason)
 
     @property
     def must_check(self) -> bool:
         """Whether the next stored replication must be refitted, and given to `check`."""
-        return self.file is not None and self._checked[self.file.parent] < CHECKS
+        return self.file is not None and self._history.checks[self.file.parent] < CHECKS
 
     def has(self, r: int, facts: Sequence[Fact]) -> bool:
         """Whether replication r is stored with these facts."""
@@ -99,7 +109,7 @@ class Cache:
         stored = self.get(r, list(fresh.facts))
         refitted = Replication({fact: fresh.facts[fact] for fact in stored.facts})
         if self.file and refitted.agrees_with(Replication(stored.facts)):
-            self._checked[self.file.parent] += 1
+            self._history.checks[self.file.parent] += 1
             return
         self.clear()
         self._refitted(
@@ -119,9 +129,9 @@ class Cache:
         for fact in facts if self.file else ():
             self._key(fact)
 
-    def watching(self) -> Any:
+    def watching(self) -> AbstractContextManager[None]:
         """A context in which the files that are read become a condition for reuse."""
-        return files.opened(self._opened)
+        return files.opened(self._history.opened)
 
     def put(self, r: int, done: Replication, asked: Sequence[Fact]) -> None:
         """Store those of these facts that are new."""
@@ -136,7 +146,8 @@ class Cache:
         if not new:
             return
         self._written += 1
-        inputs = {file: files.digest_of(file) for file in files.inputs(self._opened)}
+        read = (file for file, written in self._history.opened.items() if not written)
+        inputs = {file: files.digest_of(file) for file in read}
         entry = {"r": r, "facts": new, "warnings": done.warnings, "remarks": done.remarks}
         with self._unless_the_disk_fails():
             if not journal.append(self.file, entry | {"files": inputs}):
@@ -172,7 +183,7 @@ class Cache:
                 reasons.add(f"the file {changed[0]} has changed")
             else:
                 for name in entry["files"]:
-                    self._opened.setdefault(name, False)
+                    self._history.opened.setdefault(name, False)
                 earlier = self._entries.get(entry["r"], {}).get("facts", {})
                 self._entries[entry["r"]] = entry | {"facts": earlier | entry["facts"]}
         if reasons and not self._entries:
@@ -197,6 +208,7 @@ class Cache:
         return "" if found.doubt else found.digest
 
     def _refitted(self, reason: str) -> None:
+        self._history.refitted[self.file] = reason
         self._note(f"nothing stored was reused, because {reason}")
 
     def _note(self, text: str) -> None:
@@ -210,7 +222,3 @@ class Cache:
         except OSError as error:
             self.file, self._entries = None, {}
             self._note(f"not cached, because the folder cannot be used ({error})")
-
-
-def _session(folder: Path) -> Any:
-    return nullcontext(_Session(folder))

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from pytest_modelsel.engine.user_modules import file_of, is_users, user_modules
+from pytest_modelsel.engine.user_modules import file_of, is_users
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
 
@@ -52,23 +52,13 @@ def _own_source() -> list[str]:
 
 @contextmanager
 def opened(files: dict[str, bool]) -> Iterator[None]:
-    """Note each file that Python opens meanwhile, and whether it was ever opened for writing."""
+    """Note each data file that Python opens meanwhile, and whether it was ever opened for writing."""
     _start_listening()
     _watches.append(files)
     try:
         yield
     finally:
         _watches.pop()
-
-
-def inputs(files: dict[str, bool]) -> list[str]:
-    """Of the files that were `opened`, the user's data. Code is followed in another way."""
-    code = {file_of(module) for module in (sys.modules["__main__"], *user_modules().values())}
-    return [
-        file
-        for file, written in files.items()
-        if not (written or file in code or file.startswith(_SYSTEM) or "__pycache__" in file)
-    ]
 
 
 @cache
@@ -79,6 +69,13 @@ def _start_listening() -> None:
 def _listen(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and _watches and not isinstance(arguments[0], int):
         file, written = os.fsdecode(arguments[0]), bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
-        if is_users(file):
+        if _is_data(file):
             for files in _watches:
                 files[file] = written or files.get(file, False)
+
+
+def _is_data(file: str) -> bool:
+    """The user's modules are followed in another way, which is blind to a limit or a comment."""
+    if not is_users(file) or file.startswith(_SYSTEM) or "__pycache__" in file:
+        return False
+    return not file.endswith(".py") or file not in map(file_of, list(sys.modules.values()))

@@ -182,6 +182,8 @@ class _Walk:
             return value.func, value.args, tuple(value.keywords.items()), tuple(vars(value).items())
         if kind is property:
             return value.fget, value.fset, value.fdel
+        if kind is threading.local:
+            return [vars(value)]
         if kind is weakref.ref:
             return [value()]
         if kind is Truth:  # its private fields are caches
