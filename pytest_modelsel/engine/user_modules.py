@@ -36,9 +36,13 @@ def user_modules() -> dict[str, ModuleType]:
 
 def is_test(module: ModuleType) -> bool:
     """Whether this is a test module or a conftest, whose name does not say which file it is."""
-    name = module.__name__.rpartition(".")[2]
-    by_name = name == "conftest" or name.startswith("test_") or name.endswith("_test")
-    return by_name or "@pytest_ar" in vars(module)  # pytest has rewritten its assertions
+    is_rewritten = "@pytest_ar" in vars(module)  # as pytest does to assertions
+    return is_rewritten or is_test_name(module.__name__.rpartition(".")[2])
+
+
+def is_test_name(name: str) -> bool:
+    """Whether pytest would by default collect a module of this name, or take it as a conftest."""
+    return name == "conftest" or name.startswith("test_") or name.endswith("_test")
 
 
 def editions() -> dict[str, tuple[str, float]]:

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from pytest_modelsel.engine.user_modules import file_of, is_users
+from pytest_modelsel.engine.user_modules import file_of, is_test_name, is_users
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
 
@@ -45,14 +45,21 @@ def installed() -> list[object]:
     return [sys.version, sys.platform, _own_source(), sorted(records)]
 
 
+def source_of(package: str) -> list[str]:
+    """A digest of each module of an imported package, apart from its tests."""
+    found = (file for folder in sys.modules[package].__path__ for file in Path(folder).rglob("*"))
+    modules = (f for f in found if f.suffix in (".py", ".so", ".pyd") and not is_test_name(f.stem))
+    return [digest_of(str(file)) for file in sorted(modules)]
+
+
 @cache
 def _own_source() -> list[str]:
-    return [digest_of(str(file)) for file in sorted(Path(__file__).parents[2].rglob("*.py"))]
+    return source_of("pytest_modelsel")
 
 
 @contextmanager
 def opened(files: dict[str, bool]) -> Iterator[None]:
-    """Note each data file that Python opens meanwhile, and whether it was ever opened for writing."""
+    """Note each data file that Python opens meanwhile, and whether it was ever written."""
     _start_listening()
     _watches.append(files)
     try:

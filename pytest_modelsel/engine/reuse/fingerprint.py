@@ -19,15 +19,15 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import CodeType, FunctionType, GetSetDescriptorType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from pytest_modelsel.designs.truth import Truth
-from pytest_modelsel.engine.reuse.files import digest_of
+from pytest_modelsel.engine.reuse.files import digest_of, source_of
 from pytest_modelsel.engine.reuse.names import Dotted, names_in
-from pytest_modelsel.engine.user_modules import file_of, is_users
+from pytest_modelsel.engine.user_modules import file_of, is_test, is_users
 
 _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes, type(...), range})
 _LOCKS = type(threading.Lock()), type(threading.RLock())
@@ -106,6 +106,7 @@ class _Walk:
         self.read: set[Hashable] = set()
         self.assigned: set[Hashable] = set()
         self._definitions: dict[tuple[str, str], Any] = {}
+        self._packages: set[str] = set()
         self._texts: set[str] = set()
         self._scopes: dict[int, dict[str, Any]] = {}
 
@@ -123,6 +124,7 @@ class _Walk:
                     if word in scope and (key, word) not in named:
                         named.add((key, word))
                         self._queue.extend((word, scope[word]))
+        self._write(repr(list(map(source_of, sorted(self._packages)))))
         self._write(repr(sorted(item for item in os.environ.items() if item[0] in self._texts)))
         digest = self._hash.hexdigest()[:24]
         return Fingerprint(digest, self._doubt, frozenset(self.assigned), self._definitions)
@@ -182,6 +184,8 @@ class _Walk:
             return value.func, value.args, tuple(value.keywords.items()), tuple(vars(value).items())
         if kind is property:
             return value.fget, value.fset, value.fdel
+        if kind is GetSetDescriptorType or kind.__name__ == "fortran":  # SciPy's LAPACK routines
+            return value.__name__, value.__doc__
         if kind is threading.local:
             return [vars(value)]
         if kind is weakref.ref:
@@ -210,7 +214,7 @@ class _Walk:
     def _installed(self, value: Any, name: str) -> tuple[str, ...]:
         home = str(getattr(value, "__module__", None))
         if f"{home}.{name}" in _UNNAMED:
-            self._doubt = self._doubt or f"a use of {name}"
+            self._reaches_unnamed(name)
         # A wrapper takes the module of the user's function, whose file does not count as a whole.
         file = "" if _is_defined_by_user(value) else file_of(sys.modules.get(home))
         return home, name, digest_of(file)
@@ -258,22 +262,24 @@ class _Walk:
             self.assigned.update((id(cell), one) for one in names.assigned)
             with suppress(ValueError):  # the variable has no value yet
                 for dotted in [d for d in names.enclosed if d[0] == name] or [(name,)]:
-                    yield from self._attributes(cell.cell_contents, dotted)
+                    yield from self._attributes(cell.cell_contents, dotted, scope)
 
     def _variable(self, scope: dict[str, Any], dotted: Dotted) -> Iterator[Any]:
         name = dotted[0]
         self.read.add((id(scope), name))
         if name in scope:
             self._definitions[scope.get("__name__", ""), name] = scope[name]
-            yield from self._attributes(scope[name], dotted)
+            yield from self._attributes(scope[name], dotted, scope)
         elif f"builtins.{name}" in _UNNAMED:
-            self._doubt = self._doubt or f"a use of {name}"
+            self._reaches_unnamed(name, scope)
 
-    def _attributes(self, value: Any, dotted: Dotted) -> Iterator[Any]:
+    def _attributes(self, value: Any, dotted: Dotted, scope: dict[str, Any]) -> Iterator[Any]:
         """Of a module, only the attribute that the code takes."""
         yield dotted
         if type(value) is list and dotted[1:] == ("append",):  # a log, whose contents do not matter
             self.mutable[id(value)] = value
+        elif value is importlib.import_module:
+            self._reaches_unnamed("import_module", scope)
         elif not issubclass(type(value), ModuleType) or len(dotted) == 1:
             yield value
         elif _is_users_module(value) and dotted[1] in vars(value):
@@ -281,11 +287,21 @@ class _Walk:
         elif _is_users_module(value):
             yield value
         elif f"{value.__name__}.{dotted[1]}" in _UNNAMED:
-            self._doubt = self._doubt or f"a use of {value.__name__}.{dotted[1]}"
+            self._reaches_unnamed(f"{value.__name__}.{dotted[1]}", scope)
         else:
             member = getattr(value, dotted[1], None)
             if callable(member) or isinstance(member, ModuleType) or type(member) in _SCALARS:
-                yield from self._attributes(member, dotted[1:])
+                yield from self._attributes(member, dotted[1:], scope)
+
+    def _reaches_unnamed(self, how: str, scope: dict[str, Any] | None = None) -> None:
+        """In a package, all of its source then counts. Elsewhere there is no telling."""
+        name = (scope or {}).get("__name__", "")
+        package = name.partition(".")[0]
+        in_package = name in sys.modules and hasattr(sys.modules.get(package), "__path__")
+        if in_package and not is_test(sys.modules[name]):
+            self._packages.add(package)
+        else:
+            self._doubt = self._doubt or f"a use of {how}"
 
     def _import(
         self, scope: dict[str, Any], name: str, taken: tuple[str, ...], level: int
@@ -293,7 +309,7 @@ class _Walk:
         """What an import statement in a function would give, if that is the user's."""
         top = name.partition(".")[0]
         if top in ("importlib", "runpy"):
-            self._doubt = self._doubt or f"a use of {top}"
+            self._reaches_unnamed(top, scope)
         if not level:
             spec = None if top in sys.modules else importlib.util.find_spec(top)
             origin = (spec.origin or "a namespace") if spec else ""
@@ -305,7 +321,7 @@ class _Walk:
             module = __import__(name, scope, None, taken, level)
             wanted: list[Dotted] = [(top, one) for one in taken]
             for dotted in wanted or [(top,)]:
-                yield from self._attributes(module, dotted)
+                yield from self._attributes(module, dotted, scope)
 
 
 class _StateWalk(_Walk):

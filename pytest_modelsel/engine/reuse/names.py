@@ -24,7 +24,7 @@ class Names(NamedTuple):
     imports: tuple[tuple[str, tuple[str, ...], int], ...]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=20_000)
 def names_in(code: CodeType) -> Names:
     """Each of them once, in the order of first use."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
