@@ -125,7 +125,8 @@ class _Walk:
                         named.add((key, word))
                         self._queue.extend((word, scope[word]))
         self._write(repr(list(map(source_of, sorted(self._packages)))))
-        self._write(repr(sorted(item for item in os.environ.items() if item[0] in self._texts)))
+        variables = self._texts - {"_"}  # a shell sets this one for each command
+        self._write(repr(sorted(item for item in os.environ.items() if item[0] in variables)))
         digest = self._hash.hexdigest()[:24]
         return Fingerprint(digest, self._doubt, frozenset(self.assigned), self._definitions)
 
