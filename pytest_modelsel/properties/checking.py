@@ -1,24 +1,25 @@
-"""Searching seeded data sets for one on which a method lacks an invariance."""
+"""The checks that users call."""
 
-from functools import cache
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
-import numpy as np
-
-from pytest_modelsel import covariates
 from pytest_modelsel.arguments import between, one_of, whole
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import FAMILIES
-from pytest_modelsel.engine.replication import controlled
-from pytest_modelsel.errors import FitError, InputError, MethodError, ModelselError, listing
-from pytest_modelsel.fits.method import Method
-from pytest_modelsel.properties.answers import Answer, answer
-from pytest_modelsel.properties.cases import Case, Sample
-from pytest_modelsel.properties.comparing import Comparer, Pair
+from pytest_modelsel.designs.grid import Grid
+from pytest_modelsel.engine.control import controlled
+from pytest_modelsel.errors import InputError, ModelselError, listing
+from pytest_modelsel.properties.answers import Answer
+from pytest_modelsel.properties.changes import Weights
+from pytest_modelsel.properties.comparing import Comparer, NothingToChangeError, Pair
 from pytest_modelsel.properties.failure import failure
-from pytest_modelsel.properties.invariances import INVARIANCES, REPEATABLE, Invariance
+from pytest_modelsel.properties.fitting import Fitter
+from pytest_modelsel.properties.invariances import AGREES, BY_NAME, BuiltIn, Invariance
+from pytest_modelsel.properties.searching import built_in, cases, search
 from pytest_modelsel.properties.shrinking import shrink
-from pytest_modelsel.studies.experiment import checked_design
+from pytest_modelsel.properties.weights import refuse_unweighted_steps
+from pytest_modelsel.studies.experiment import checked_designs
 from pytest_modelsel.studies.settings import Settings
 
 #: Iterative solvers at their default tolerances stay below this.
@@ -33,11 +34,13 @@ def check(
     invariance: Invariance | str,
     *,
     family: str | None = None,
-    design: Design | None = None,
+    design: Design | Grid | None = None,
     seed: int = 0,
     examples: int = 20,
     precision: float | None = None,
     tolerance: float = Settings.tolerance,
+    bend_tolerance: float | None = None,
+    clip: bool = True,
 ) -> None:
     """Fit a method before and after a change that should not matter, and compare the fits.
 
@@ -45,144 +48,197 @@ def check(
     ----------
     method : estimator or callable
         Anything that `Study` takes.
-    invariance : one of `INVARIANCES`, or its name
-    family : {"gaussian", "binomial", "poisson", "cox"}, optional
+    invariance : Invariance or str
+        One of `INVARIANCES` or its name, your own, or one of "weights_as_rows", "sparse_input"
+        and "hash_seed".
+    family : str, optional
         The response of the built-in design; Gaussian by default.
-    design : Design, optional
+    design : Design or Grid, optional
         Your own, in place of the built-in one.
     seed : int
     examples : int
-        The number of data sets.
+        The number of data sets; of a grid, for each design. Each costs two fits, unless they
+        differ.
     precision : float, optional
         The root mean square gap between predictions that counts as a difference, in standard
-        deviations of y or on the link scale. By default 0.02, and 1e-4 for `repeatable`.
+        deviations of y or on the link scale. By default 0.02, and 1e-4 for "repeatable" and
+        "hash_seed".
     tolerance : float
         As in `Study`: the smallest movement of predictions that counts as selection.
+    bend_tolerance : float, optional
+        As in `Study`. If it is given, the fits must also agree on which effects are nonlinear.
+    clip : bool
+        As in `Study`, but true by default. If false, the fits must also extrapolate alike.
 
     Raises
     ------
     InvarianceFailure
-        An AssertionError, with a shrunken example.
+        An AssertionError, with a small example.
     ModelselError
-        If a fit cannot be read, or the fits could be compared on fewer than half of the data.
+        If the method cannot be asked this invariance, a fit cannot be read, or the fits could be
+        compared on fewer than half of the data sets.
 
     Examples
     --------
-    >>> check(lambda X, y: X.corrwith(y).abs() > 0.3, "column_scale")
+    >>> check(lambda X, y: X.corrwith(y).abs() > 0.3, "column_scale", examples=3)
+    >>> from sklearn.linear_model import Ridge
+    >>> check(Ridge(), "weights_as_rows", examples=3)
     """
     __tracebackhide__ = True
-    known = {each.name: each for each in INVARIANCES}
-    invariance = known[one_of("invariance", str(invariance), known)]
-    settings = Settings(seed=seed, tolerance=tolerance)
-    examples = whole("examples", examples, 1)
-    call = _call(
-        invariance,
-        design,
-        family=family,
-        examples=examples,
-        precision=precision,
-        tolerance=tolerance,
-        seed=seed,
-    )
-    if precision is None:
-        precision = _SAME_NUMBERS if invariance is REPEATABLE else _PRECISION
-    precision = between("precision", precision, 0)
-    # Clipping keeps predictions where the training rows determine them.
-    reader = Method(method, settings.tolerance, clip=True)
-    cases = _cases(invariance, _designs(invariance, family, design), settings.seed, examples)
+    if not isinstance(invariance, Invariance):
+        invariance = BY_NAME[one_of("invariance", invariance, BY_NAME)]
+    named = repr(invariance.name) if isinstance(invariance, BuiltIn) else "invariance"
+    options = {
+        "family": family,
+        "design": design,
+        "examples": examples,
+        "precision": precision,
+        "tolerance": tolerance,
+        "bend_tolerance": bend_tolerance,
+        "clip": clip,
+        "seed": seed,
+    }
+    _run(method, None, invariance, options, f"check(method, {named}")
 
+
+def agrees(
+    method: Any,
+    reference: Any,
+    *,
+    family: str | None = None,
+    design: Design | Grid | None = None,
+    seed: int = 0,
+    examples: int = 20,
+    precision: float | None = None,
+    tolerance: float = Settings.tolerance,
+    bend_tolerance: float | None = None,
+    clip: bool = True,
+) -> None:
+    """Check that two methods give the same answer on the same data.
+
+    It compares what both offer: the selection, the predictions, the p-values and the intervals,
+    or the scores of fits that select nothing. A near-tie is no failure.
+
+    Parameters
+    ----------
+    method, reference : estimator or callable
+        Anything that `Study` takes. A data set on which the reference raises is passed over.
+    family, design, seed, examples, tolerance, bend_tolerance, clip
+        As in `check`.
+    precision : float, optional
+        As in `check`, and 0.02 by default. It is also the gap that counts between p-values, and
+        between the ends of intervals, as a share of their width.
+
+    Raises
+    ------
+    InvarianceFailure
+        An AssertionError, with a small example.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import ElasticNet, Lasso
+    >>> agrees(ElasticNet(0.1, l1_ratio=1), Lasso(0.1), examples=3)
+    """
+    __tracebackhide__ = True
+    if reference is None:
+        raise InputError("The reference is None.", "Give an estimator or a function f(X, y).")
+    options = {
+        "family": family,
+        "design": design,
+        "examples": examples,
+        "precision": precision,
+        "tolerance": tolerance,
+        "bend_tolerance": bend_tolerance,
+        "clip": clip,
+        "seed": seed,
+    }
+    _run(method, reference, AGREES, options, "agrees(method, reference")
+
+
+def _run(
+    method: Any, reference: Any, invariance: Invariance, options: Mapping[str, Any], call: str
+) -> None:
+    """`call` is how the call that gives the same failure again begins."""
+    __tracebackhide__ = True
+    settings = Settings(**{k: options[k] for k in ("seed", "tolerance", "bend_tolerance", "clip")})
+    count, precision = whole("examples", options["examples"], 1), options["precision"]
+    stated = None if precision is None else between("precision", precision, 0)
+    idle: list[ModelselError | None] = []
     with controlled() as control:
-
-        def fit(sample: Sample, other_globals: bool) -> Answer:
-            control.renew()
-            return answer(reader, sample, other_globals)
-
-        comparer = Comparer(fit, precision)
-        if fault := _search(comparer, invariance, cases):
-            raise failure(reader.label, shrink(fault, comparer), precision, call)
-
-
-def _search(comparer: Comparer, invariance: Invariance, cases: list[Case]) -> Pair | None:
-    """The first fault. Raises if too few cases could be compared to say that there is none."""
-    problems: list[ModelselError] = []
-    unsettled: list[Pair] = []
-    for case in cases:
-        try:
-            pair = comparer.pair(invariance, case)
-        except FitError:
-            raise  # a fit that is misread on one data set cannot be trusted on the others
-        except ModelselError as problem:
-            problems.append(problem)
-            continue
-        if pair.kind(comparer.precision) and invariance.changes_data:
-            pair = comparer.unrepeatable(pair) or pair
-        if comparer.is_fault(pair):
-            return pair
-        if pair.unsettled:
-            unsettled.append(pair)
-    # Fits that did not converge are evidence only as long as all of them agree.
-    if any(pair.kind(comparer.precision) for pair in unsettled):
-        problems += [
-            MethodError(
-                f"Some fits differ, and the method warned: {pair.unsettled}",
-                "Allow the solver more iterations, or give a design= that it can fit.",
-            )
-            for pair in unsettled
-        ]
-    if 2 * len(problems) > len(cases):
-        first = problems[0]
-        raise type(first)(
-            f"{invariance} cannot be checked: {len(problems)} of {len(cases)} data sets gave "
-            f"nothing to compare.\n{first.cause}",
-            first.remedy,
-        ) from first.__cause__
-    return None
+        fitter = Fitter(method, reference, settings, control)
+        for source, designs in _designs(invariance, options["family"], options["design"]):
+            tried = cases(invariance, designs, settings.seed, count)
+            first = next(tried)
+            fitter.prepare(first.change)
+            usual = _SAME_NUMBERS if first.change.same_numbers else _PRECISION
+            comparer = Comparer(fitter, stated or usual)
+            try:
+                fault = search(comparer, invariance, chain([first], tried))
+            except NothingToChangeError as error:
+                idle.append(error)
+                continue
+            except ModelselError as error:
+                if not isinstance(options["design"], Grid):
+                    raise
+                raise _on_design(error, source) from error.__cause__
+            if fault:
+                _refuse_if_not_at_fault(fault, method)
+                text = _code(call, source, options)
+                raise failure(fitter, shrink(fault, comparer), comparer.precision, text)
+            idle.append(None)
+    if all(idle) and (problem := idle[0]):
+        raise problem
 
 
-def _call(invariance: Invariance, design: Design | None, **options: object) -> str:
-    """The call that gives the same failure again."""
+def _refuse_if_not_at_fault(pair: Pair, method: Any) -> None:
+    if isinstance(pair.case.change, Weights) and isinstance(pair.second, Answer):
+        refuse_unweighted_steps(method, pair.first, pair.second)
+
+
+def _on_design(error: ModelselError, source: str) -> ModelselError:
+    error.remedy += f"\nThis was on {source}."
+    return error
+
+
+def _code(call: str, design: str, options: Mapping[str, Any]) -> str:
     defaults = check.__kwdefaults__ or {}
-    shown = ["method", repr(invariance.name), *["design=design"] * (design is not None)]
-    shown += [f"{k}={v!r}" for k, v in options.items() if k == "seed" or v != defaults[k]]
-    return f"ms.properties.check({', '.join(shown)})"
+    shown = [f"design={design}"] if design else []
+    for key, value in options.items():
+        if key == "seed" or (key != "design" and value != defaults[key]):
+            shown.append(f"{key}={value!r}")
+    return f"ms.properties.{call}, {', '.join(shown)})"
 
 
-def _designs(invariance: Invariance, family: str | None, design: Design | None) -> list[Design]:
-    if design is None:
-        designs = _built_in(one_of("family", "gaussian" if family is None else family, FAMILIES))
-    else:
-        designs = [checked_design(design)]
-    actual = designs[0].family
+def _designs(
+    invariance: Invariance, family: str | None, given: object
+) -> Iterator[tuple[str, list[Design]]]:
+    """Each design's code, and the sizes of it that take turns."""
+    if given is None:
+        designs = built_in(one_of("family", "gaussian" if family is None else family, FAMILIES))
+        _require_family(designs[0], family, invariance)
+        yield "", designs
+        return
+    checked = checked_designs(given)
+    if not isinstance(checked, Design | Grid):
+        raise InputError(
+            "ms.worst() searches for the design that breaks a claim, and a check has none.",
+            "Give a design or an ms.Grid, or call the check in a test with @given(designs()).",
+        )
+    for i, design in enumerate([checked] if isinstance(checked, Design) else checked):
+        _require_family(design, family, invariance)
+        yield "design" if isinstance(checked, Design) else checked.source(i), [design]
+
+
+def _require_family(design: Design, family: str | None, invariance: Invariance) -> None:
+    actual = design.family
     if family not in (None, actual):
         raise InputError(
             f"The design's family is {actual!r}, not {family!r}.",
             f"Leave family out, or give design.replace(family={family!r}).",
         )
-    if actual not in invariance.families:
+    if invariance.needs_unit and not design.truth.family.has_unit:
         raise InputError(
             f"{invariance} has no meaning for a {actual} response, which has no units.",
             f"It applies to: {listing(invariance.families)}. For the others, write "
             f"[each for each in ms.properties.INVARIANCES if {actual!r} in each.families].",
         )
-    return designs
-
-
-@cache
-def _built_in(family: str) -> list[Design]:
-    """Effects of graded strength, so that some variable is always near to being selected."""
-    design = Design(
-        covariates.normal(5, covariates.ar1(0.5))
-        + covariates.uniform(2, 0.5, 4)
-        + covariates.binary(1),
-        {"x1": 0.7, "x2": -0.35, "x4": 0.25, "x6": np.log, "x8": 0.5},
-        family=family,
-    )
-    # The other families need more rows for their likelihood to have a maximum.
-    sizes = (40, 70, 100) if family == "gaussian" else (100, 150)
-    return [design.replace(n=n) for n in sizes]
-
-
-def _cases(invariance: Invariance, designs: list[Design], seed: int, count: int) -> list[Case]:
-    rng = np.random.default_rng(seed)
-    drawn = (designs[k % len(designs)].draw(seed, k) for k in range(count))
-    return [invariance.case(Sample.of(data), rng) for data in drawn]

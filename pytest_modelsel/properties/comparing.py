@@ -1,15 +1,17 @@
 """Whether two fits differ, and whether a near-tie or rounding explains it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.errors import InputError, ModelselError
-from pytest_modelsel.properties.answers import Answer
-from pytest_modelsel.properties.cases import Case, Sample
-from pytest_modelsel.properties.invariances import INPUT_UNTOUCHED, REPEATABLE, Invariance
+from pytest_modelsel.errors import FitError, InputError, MethodError, ModelselError
+from pytest_modelsel.properties.answers import SCALES, Answer
+from pytest_modelsel.properties.changes import Call, Case, Change, Inspection, Units
+from pytest_modelsel.properties.examples import Example
+from pytest_modelsel.properties.invariances import REPEATABLE, Invariance
 
 #: In standard deviations: far above a solver's error, and far below sampling error.
 _NUDGE = 0.01
@@ -21,6 +23,10 @@ _TREMORS = 8
 
 #: How many times the gap that rounding alone opens a gap must be, to count.
 _ABOVE_ROUNDING = 4
+
+
+class NothingToChangeError(InputError):
+    """The change would leave this example as it is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +44,8 @@ class Pair:
         a, b = self.first, self.second
         if isinstance(b, ModelselError):
             return frozenset()
-        if a.nonlinear is None or b.nonlinear is None:
-            return a.selected ^ b.selected
-        return (a.selected ^ b.selected) | (a.nonlinear ^ b.nonlinear)
+        sets = [(a.selected, b.selected), (a.nonlinear, b.nonlinear)]
+        return frozenset().union(*(x ^ y for x, y in sets if x is not None and y is not None))
 
     @property
     def gap(self) -> float:
@@ -51,22 +56,42 @@ class Pair:
         return distance(a.predictions, b.predictions)
 
     @property
-    def unsettled(self) -> Warning | None:
+    def unsettled(self) -> str:
         """A warning that a fit did not converge, after which any change may move it."""
-        if not self.invariance.changes_data:
-            return None
-        fits = (fit for fit in (self.first, self.second) if isinstance(fit, Answer))
-        return next((fit.unsettled for fit in fits if fit.unsettled), None)
+        if self.case.change.same_numbers:
+            return ""
+        return self.first.unsettled or getattr(self.second, "unsettled", "")
+
+    @cached_property
+    def harm(self) -> list[str]:
+        """What the first fit did to its input, if that is the question."""
+        data = self.first.data
+        return data.harm() if data and isinstance(self.case.change, Inspection) else []
+
+    def other_numbers(self, precision: float) -> list[tuple[str, str]]:
+        """Each kind of number, and each variable, for which the fits report different values."""
+        a, b = self.first, self.second
+        # The p-values of a selector and those of a model test different things.
+        if isinstance(b, ModelselError) or (a.scale is None) != (b.scale is None):
+            return []
+        return [
+            (kind, name)
+            for kind, numbers in a.numbers.items()
+            for name, value in numbers.items()
+            if not _are_close(value, b.numbers.get(kind, {}).get(name, value), precision)
+        ]
 
     def kind(self, precision: float) -> str | None:
         """The plainest way in which the fits differ, if there is one."""
-        if self.invariance is INPUT_UNTOUCHED:
-            return "input" if self.first.overwritten else None
+        if self.harm:
+            return "input"
         if isinstance(self.second, ModelselError):
             return "error"
         if self.switched:
             return "selection"
-        return "predictions" if self.gap > precision else None
+        if self.gap > precision:
+            return "predictions"
+        return "numbers" if self.other_numbers(precision) else None
 
 
 def distance(a: Floats, b: Floats) -> float:
@@ -74,47 +99,65 @@ def distance(a: Floats, b: Floats) -> float:
     return float(np.sqrt(np.mean((a - b) ** 2)) / max(1.0, min(a.std(), b.std())))
 
 
+def _are_close(a: Floats, b: Floats, precision: float) -> bool:
+    """The ends of an interval are measured by its width."""
+    width = np.ptp(a) if np.ndim(a) and np.isfinite(a).all() else 1.0
+    return bool(np.allclose(a, b, rtol=1e-9, atol=precision * width))
+
+
 @dataclass(frozen=True)
 class Comparer:
-    """Compares the fits of one method. `fit` is `answer` with the method filled in."""
+    """Makes and compares the fits of one check."""
 
-    fit: Callable[[Sample, bool], Answer]
+    fit: Callable[[Call], Answer]
     precision: float
 
     def pair(self, invariance: Invariance, case: Case) -> Pair:
         """Fit both sides. Raises if there is no change to make, or if the first fit fails."""
-        if invariance.changes_data and not case.code():
-            raise InputError(
+        example, change = case
+        if change.is_idle(example):
+            raise NothingToChangeError(
                 "The data offered nothing to change.",
                 "Give a design with two or more columns, one of them continuous.",
             )
-        first = self.fit(case.sample, False)
-        if invariance is INPUT_UNTOUCHED:
+        call, other = change.calls(example)
+        first = self.fit(call)
+        if isinstance(change, Inspection):
             return Pair(invariance, case, first, first)
-        return self._beside(first, invariance, case, other_globals=invariance is REPEATABLE)
+        second = self._attempt(other)
+        if isinstance(second, FitError) and not change.must_be_readable:
+            raise second
+        if isinstance(second, Answer):
+            first, second = _comparable(first, second)
+        return Pair(invariance, case, first, second)
 
     def unrepeatable(self, pair: Pair) -> Pair | None:
-        """Two differing fits of the unchanged sample, which would explain any other difference."""
-        again = self._beside(pair.first, REPEATABLE, Case(pair.case.sample))
+        """Two differing fits of the same call, which would explain any other difference."""
+        if pair.invariance is REPEATABLE or pair.harm:
+            return None
+        call = pair.first.call
+        again = Pair(
+            REPEATABLE, Case(call.example, _Again(call)), pair.first, self._like(pair, call)
+        )
         return again if again.kind(self.precision) else None
 
     def is_fault(self, pair: Pair) -> bool:
         """Whether the fits differ by more than a near-tie or rounding can explain."""
         if not pair.kind(self.precision) or pair.unsettled:
             return False
-        if not pair.invariance.changes_data:
+        if pair.case.change.same_numbers:
             return True
         return self._outlasts_nudges(pair) and not self._is_rounding(pair)
 
     def _outlasts_nudges(self, pair: Pair) -> bool:
         """A near-tie is gone once the data move a little, while a fault is still there."""
-        case, sample, rng = pair.case, pair.case.sample, np.random.default_rng(0)
-        names = sample.measured
+        (example, change), rng = pair.case, np.random.default_rng(0)
+        names = example.measured
         # Two indicators can tie exactly, and then only moving them parts them.
-        indicators = [name for name in sample.numeric if name in pair.switched - set(names)]
+        indicators = [name for name in example.numeric if name in pair.switched - set(names)]
         names += indicators if len(indicators) > 1 else []
         for _ in range(_NUDGES):
-            nudged = replace(case, sample=sample.jittered(rng, names, _NUDGE, case.whole))
+            nudged = Case(example.jittered(rng, names, _NUDGE, change.whole), change)
             try:
                 if not self.pair(pair.invariance, nudged).kind(self.precision / 2):
                     return False
@@ -124,28 +167,58 @@ class Comparer:
 
     def _is_rounding(self, pair: Pair) -> bool:
         """Some ties survive any nudge, as when two splits of a tree part the same rows."""
-        if pair.case.whole or isinstance(pair.second, ModelselError):
+        if pair.case.change.whole or isinstance(pair.second, ModelselError):
             return False
-        sample, rng = pair.case.sample, np.random.default_rng(0)
+        call, rng = pair.first.call, np.random.default_rng(0)
+        example = call.example
         # A method may read whole numbers as codes, and for those no change is small.
-        names = [name for name in sample.measured if (sample.column(name) % 1).any()]
+        names = [name for name in example.measured if (example.present(name) % 1).any()]
         for _ in range(_TREMORS):
             y_factor, *factors = (1 + _TREMOR * rng.random(len(names) + 1)).tolist()
-            tremor = Case(
-                sample,
+            tremor = Units(
                 factors=dict(zip(names, factors, strict=True)),
-                y_factor=y_factor if sample.family == "gaussian" else 1,
+                y_factor=y_factor if example.family.continuous else 1,
             )
-            shaken = self._beside(pair.first, pair.invariance, tremor)
-            moved = shaken.kind(self.precision) in ("selection", "predictions")
+            second = self._like(pair, call._replace(example=tremor.changed(example)))
+            shaken = Pair(pair.invariance, Case(example, tremor), pair.first, second)
+            moved = shaken.kind(self.precision) not in (None, "error")
             if moved and pair.gap <= _ABOVE_ROUNDING * shaken.gap:
                 return True
         return False
 
-    def _beside(
-        self, first: Answer, invariance: Invariance, case: Case, other_globals: bool = False
-    ) -> Pair:
+    def _attempt(self, call: Call) -> Answer | ModelselError:
         try:
-            return Pair(invariance, case, first, self.fit(case.changed(), other_globals))
-        except ModelselError as error:
-            return Pair(invariance, case, first, error)
+            return self.fit(call)
+        except (FitError, MethodError) as error:
+            return error
+
+    def _like(self, pair: Pair, call: Call) -> Answer | ModelselError:
+        """Another fit, on the scale of the pair's first."""
+        found, scale = self._attempt(call), pair.first.scale
+        if isinstance(found, Answer) and found.fit and scale and found.scale != scale:
+            return found.on_scale(scale)
+        return found
+
+
+@dataclass(frozen=True)
+class _Again(Change):
+    """The same call twice."""
+
+    call: Call
+
+    def calls(self, example: Example) -> tuple[Call, Call]:
+        return self.call._replace(example=example), self.call._replace(example=example)
+
+
+def _comparable(a: Answer, b: Answer) -> tuple[Answer, Answer]:
+    """The two answers, with their predictions on one scale."""
+    both_select = a.selected is not None and b.selected is not None
+    if not (both_select or a.numbers.keys() & b.numbers.keys()):
+        raise FitError(
+            "One fit has a selection and the other has only scores, so they cannot be compared.",
+            "Return the same from both, as in ms.Fit(selected=...) or ms.Fit(scores=...).",
+        )
+    if a.scale and b.scale and a.scale != b.scale and a.fit and b.fit:
+        scale = max(a.scale, b.scale, key=SCALES.index)
+        return a.on_scale(scale), b.on_scale(scale)
+    return a, b

@@ -1,28 +1,34 @@
-"""The failure of an invariance, and its message."""
+"""The failure of a check, and its message."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.designs.source import code
 from pytest_modelsel.errors import ModelselError, listing
 from pytest_modelsel.properties.answers import Answer
-from pytest_modelsel.properties.cases import Sample
 from pytest_modelsel.properties.comparing import Pair, distance
-from pytest_modelsel.properties.invariances import INPUT_UNTOUCHED, REPEATABLE
+from pytest_modelsel.properties.examples import Example
+from pytest_modelsel.properties.fitting import Fitter
+from pytest_modelsel.properties.invariances import REPEATABLE
 
 _MOST_PRINTED_VALUES = 400
 
 
 class InvarianceFailure(AssertionError):
-    """A method lacks an invariance.
+    """A method lacks an invariance, or differs from its reference.
 
     Attributes
     ----------
-    X, y, changed_X, changed_y : DataFrame or Series
-        The shrunken data of the first fit, and of the second.
+    X, y, changed_X, changed_y
+        The small data of the first fit, and of the second.
+    sample_weight : ndarray or None
+        The weights of the second fit.
     variables : tuple of str
-        Those whose selection changed; or else, those whose fitted effect did.
+        Those whose selection changed; or else, those whose fitted effect or numbers did.
 
     Examples
     --------
@@ -36,95 +42,105 @@ class InvarianceFailure(AssertionError):
 
     X: pd.DataFrame
     y: Any
-    changed_X: pd.DataFrame
+    changed_X: Any
     changed_y: Any
+    sample_weight: Any
     variables: tuple[str, ...]
 
 
-def failure(label: str, pair: Pair, precision: float, call: str) -> InvarianceFailure:
+def failure(fitter: Fitter, pair: Pair, precision: float, call: str) -> InvarianceFailure:
     """Say what differed, on which data, and how to see it again."""
-    sample, changed = pair.case.sample, pair.case.changed()
-    switched = sample.schema.ordered(pair.switched)
-    moved = _moved(pair) if pair.gap > precision and not switched else ()
+    example, change = pair.case
+    first, second = (each.example for each in change.calls(example))
+    variables, findings = _findings(pair, precision)
+    label = fitter.label
+    if pair.invariance is REPEATABLE and pair.first.call.of_reference and fitter.reference:
+        label = fitter.reference.label
     lines = [f"{pair.invariance}: {label} {pair.invariance.fault}."]
-    lines += [f"  {line}" for line in _findings(pair, switched, moved, precision)]
-    p = len(sample.schema.names)
-    size = f"{sample.n} rows and {p} column{'s' * (p > 1)}"
-    if sample.block.size <= _MOST_PRINTED_VALUES:
-        lines += [f"It shows on these {size}:", *(f"    {line}" for line in _script(pair))]
+    lines += [f"  {line}" for line in findings]
+    p = len(example.schema.names)
+    size = f"{example.n} rows and {p} column{'s' * (p > 1)}"
+    if example.block.size <= _MOST_PRINTED_VALUES:
+        script = [*_data(example), *change.script(example)]
+        lines += [f"It shows on these {size}:", *(f"    {line}" for line in script)]
     else:
         lines.append(f"It shows on {size}: this error's X, y, changed_X and changed_y.")
     if pair.invariance is REPEATABLE:
         lines.append("Set a random_state, or draw from the rng of f(X, y, rng), and keep no state.")
     error = InvarianceFailure("\n".join([*lines, f"reproduce: {call}"]))
-    error.X, error.y, error.variables = sample.X(), sample.y(), switched or moved
-    error.changed_X, error.changed_y = changed.X(), changed.y()
+    error.X, error.y, error.variables = first.X(), first.y(), variables
+    error.changed_X, error.changed_y, error.sample_weight = second.X(), second.y(), second.weights
     if isinstance(pair.second, ModelselError):
         error.__cause__ = pair.second.__cause__
     return error
 
 
-def _findings(
-    pair: Pair, switched: tuple[str, ...], moved: tuple[str, ...], precision: float
-) -> list[str]:
-    first, second = pair.first, pair.second
-    if pair.invariance is INPUT_UNTOUCHED:
-        return [listing(first.overwritten)]
+def _findings(pair: Pair, precision: float) -> tuple[tuple[str, ...], list[str]]:
+    """The variables that differ, and the lines that say how."""
+    first, second, titles = pair.first, pair.second, pair.case.change.titles
+    if pair.harm:
+        return (), [listing(pair.harm)]
     if isinstance(second, ModelselError):
-        return [f"only the second fit failed: {second.cause}"]
-
-    def chosen(fit: Answer) -> str:
-        names = first.sample.schema.ordered(fit.selected)
-        bent = fit.nonlinear or ()
-        return listing(name + " (nonlinear)" * (name in bent) for name in names) or "nothing"
-
-    lines = [f"changed: {listing(switched)}"] * bool(switched)
-    lines += [f"changed: the effect of {listing(moved)}"] * bool(moved)
-    lines += [
-        f"the first fit selected {chosen(first)}",
-        f"the second fit selected {chosen(second)}",
-    ]
+        return (), [f"only {titles[1]} failed: {second.cause}"]
+    numbers = pair.other_numbers(precision)
+    if pair.switched:
+        variables = _ordered(pair.switched, pair)
+        lines = [f"changed: {listing(variables)}"]
+    elif pair.gap > precision:
+        variables = _moved(first, second, pair)
+        lines = [f"changed: the effect of {listing(variables)}"] if variables else []
+    else:
+        kind, name = numbers[0]
+        variables = _ordered([each for its_kind, each in numbers if its_kind == kind], pair)
+        values = (np.round(fit.numbers[kind][name], 4).tolist() for fit in (first, second))
+        lines = [f"changed: the {kind} of {listing(variables)}"]
+        lines += [f"{title} has {x} for {name}" for title, x in zip(titles, values, strict=True)]
+    for title, fit in zip(titles, (first, second), strict=True):
+        if fit.selected is not None:
+            curved = fit.nonlinear or ()
+            names = (n + " (nonlinear)" * (n in curved) for n in _ordered(fit.selected, pair))
+            lines.append(f"{title} selected {listing(names) or 'nothing'}")
     if pair.gap > precision:
         lines.append(f"the predictions differ by {pair.gap:.3g} (precision={precision:g})")
-    return lines
+    return variables, lines
 
 
-def _moved(pair: Pair) -> tuple[str, ...]:
+def _ordered(names: Collection[str], pair: Pair) -> tuple[str, ...]:
+    """In the order of the columns; one that a change has added comes last."""
+    position = pair.case.example.schema.position
+    return tuple(sorted(names, key=lambda name: (position.get(name, len(position)), name)))
+
+
+def _moved(first: Answer, second: Answer, pair: Pair) -> tuple[str, ...]:
     """The variables to which most of the gap between the predictions is due."""
 
-    def effect(fit: Answer | ModelselError, name: str) -> Any:
-        assert isinstance(fit, Answer)
-        assert fit.predict is not None
-        block, j = fit.sample.test_block.copy(), fit.sample.schema.position[name]
+    def effect(fit: Answer, name: str) -> Floats:
+        example = fit.call.example
+        block, j = example.test_block.copy(), example.schema.position[name]
         block[j] = np.roll(block[j], 1)
-        return fit.predict(block) - fit.predict(fit.sample.test_block)
+        return fit.predict(block) - fit.predict(example.test_block)
 
     gaps = {}
-    for name in pair.case.sample.schema.ordered(pair.first.selected):
-        try:
-            gaps[name] = distance(effect(pair.first, name), effect(pair.second, name))
-        except ModelselError:  # a model may refuse a dummy that has moved without its fellows
-            continue
+    for name in _ordered(first.selected or (), pair):
+        if first.fit and name in second.call.example.schema.position:
+            try:
+                gaps[name] = distance(effect(first, name), effect(second, name))
+            except ModelselError:  # a model may refuse a dummy that has moved without its fellows
+                continue
     return tuple(name for name, gap in gaps.items() if gap > pair.gap / 4)
 
 
-def _script(pair: Pair) -> list[str]:
-    """Code that builds the data and fits both sides."""
-    lines = _data(pair.case.sample)
-    if pair.invariance is INPUT_UNTOUCHED:
-        return [*lines, "# fit here, then look at X and y"]
-    return [*lines, "# first fit here", *pair.case.code(), "# second fit here"]
+def _data(example: Example) -> list[str]:
+    """Code that builds X and y."""
 
-
-def _data(sample: Sample) -> list[str]:
     def values(column: "pd.Series[Any]") -> str:
         if isinstance(column.dtype, pd.CategoricalDtype):
             levels, ordered = column.dtype.categories.tolist(), column.dtype.ordered
-            return f"pd.Categorical({column.tolist()!r}, {levels!r}, ordered={ordered})"
-        return repr(column.tolist())
+            return f"pd.Categorical({code(column.tolist())}, {levels!r}, ordered={ordered})"
+        return code(column.tolist())
 
     lines = []
-    for label, part in (("X", sample.X()), ("y", sample.y())):
+    for label, part in (("X", example.X()), ("y", example.y())):
         if isinstance(part, pd.Series):
             lines.append(f"{label} = pd.Series({values(part)}, name={part.name!r})")
         else:

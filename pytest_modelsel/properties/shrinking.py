@@ -7,8 +7,10 @@ import numpy as np
 
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import ModelselError
-from pytest_modelsel.properties.cases import Case, Sample
+from pytest_modelsel.fits.probing.predictions import completed
+from pytest_modelsel.properties.changes import Case
 from pytest_modelsel.properties.comparing import Comparer, Pair
+from pytest_modelsel.properties.examples import Example
 
 _MOST_TRIES = 150
 
@@ -21,7 +23,7 @@ def shrink(pair: Pair, comparer: Comparer) -> Pair:
     found, tries = [pair], 0
     while tries < _MOST_TRIES:
         before = len(found)
-        for simpler in (_fewer_rows, _fewer_columns, Case.milder):
+        for simpler in (_fewer_rows, _fewer_columns, _milder):
             skip = 0
             # After a success the candidates are those of the new case, less the ones that failed.
             while tries < _MOST_TRIES and (cases := list(simpler(found[-1].case))[skip:]):
@@ -41,38 +43,50 @@ def shrink(pair: Pair, comparer: Comparer) -> Pair:
 
 
 def _still_differs(pair: Pair, case: Case, comparer: Comparer) -> Pair | None:
-    # There even a sound fit is arbitrary, so the example would show something else.
-    if case.code() and _separated(case.sample) and not _separated(pair.case.sample):
-        return None
     try:
         new = comparer.pair(pair.invariance, case)
     except ModelselError:
         return None
     was, now = pair.kind(comparer.precision), new.kind(comparer.precision)
     alike = now == was or (was, now) == ("predictions", "selection")
-    return new if alike and not new.unsettled else None
+    if not alike or new.unsettled:
+        return None
+    # There even a sound fit is arbitrary, so the example would show something else.
+    arbitrary = not case.change.same_numbers and _undetermined(new.first.call.example)
+    return None if arbitrary and not _undetermined(pair.first.call.example) else new
 
 
-def _separated(sample: Sample) -> bool:
-    """Whether a plane parts the ones of a binary response from its zeros."""
-    if sample.family != "binomial":
-        return False
+def _undetermined(example: Example) -> bool:
+    """Whether there are too few different rows, or a plane parts one class from the others."""
+    if len(set(example.row_numbers)) < len(example.schema.names) + _SPARE_ROWS:
+        return True
+    rows = np.vstack([np.ones(example.n), completed(example.block)])
+    classes = range(example.family.classes or 0)
+    return any(_separated(rows * np.where(example.response == k, 1, -1)) for k in classes)
+
+
+def _separated(signed: Floats) -> bool:
     from scipy.optimize import linprog
 
-    signed = np.vstack([np.ones(sample.n), sample.block]) * (2 * sample.response - 1)
-    best = linprog(-signed.sum(axis=1), -signed.T, np.zeros(sample.n), bounds=(-1, 1))
+    best = linprog(-signed.sum(axis=1), -signed.T, np.zeros(signed.shape[1]), bounds=(-1, 1))
     return bool(best.success and best.fun < -1e-6)
 
 
 def _fewer_columns(case: Case) -> Iterator[Case]:
-    names = case.sample.schema.names
+    names = case.example.schema.names
     for dropped in _stretches(len(names), len(names) - 1):
-        yield case.without_columns(names[dropped])
+        kept = names[: dropped.start] + names[dropped.stop :]
+        yield Case(case.example.columns(kept), case.change)
 
 
 def _fewer_rows(case: Case) -> Iterator[Case]:
-    spare = case.sample.n - len(case.sample.schema.names) - _SPARE_ROWS
-    return map(case.without_rows, _stretches(case.sample.n, spare))
+    example = case.example
+    for dropped in _stretches(example.n, example.n - len(example.schema.names) - _SPARE_ROWS):
+        yield Case(example.rows(np.delete(np.arange(example.n), dropped)), case.change)
+
+
+def _milder(case: Case) -> Iterator[Case]:
+    return (Case(case.example, change) for change in case.change.milder(case.example))
 
 
 def _stretches(count: int, most: int) -> Iterator[slice]:
@@ -84,15 +98,17 @@ def _stretches(count: int, most: int) -> Iterator[slice]:
 
 
 def _rounded(case: Case) -> Iterator[Case]:
-    sample = case.sample
+    example = case.example
     for digits in (2, 3, 5):
-        block = np.array([_short(column, digits) for column in sample.block])
-        response = np.apply_along_axis(_short, -1, sample.response, digits)
-        if sample.family != "cox" or response[0].all():
-            yield replace(case, sample=replace(sample, block=block, response=response))
+        block = np.array([_short(column, digits) for column in example.block])
+        response = np.apply_along_axis(_short, -1, example.response, digits)
+        # A time or a gamma response must not become 0.
+        if example.family.continuous or np.array_equal(response == 0, example.response == 0):
+            yield Case(replace(example, block=block, response=response), case.change)
 
 
 def _short(values: Floats, digits: int) -> Floats:
     """Rounded to this many digits of their range; whole numbers stay as they are."""
-    decimals = digits - int(np.ceil(np.log10(np.ptp(values) or 1)))
+    (present,) = completed(values[None])
+    decimals = digits - int(np.ceil(np.log10(np.ptp(present) or 1)))
     return values.round(max(decimals, 0)) + 0.0

@@ -13,11 +13,20 @@ from pytest_modelsel.arguments import one_of
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.designs.distribution import Covariates
 from pytest_modelsel.designs.families import FAMILIES
+from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import InputError
 
 _COEFFICIENTS = st.sampled_from([1.0, -1.0, 0.5, -0.5, 2.0, -0.25])
-_PARAMETERS = {"binomial": [0.5, 0.3, 0.7], "poisson": [2.0, 1.0, 10.0], "cox": [0.3, 0.0, 0.6]}
+
+#: The values of each keyword that some family has.
+_PARAMETERS = {
+    "prevalence": [0.5, 0.3, 0.7],
+    "mean_count": [2.0, 1.0, 10.0],
+    "censoring": [0.3, 0.0, 0.6],
+    "dispersion": [0.5, 0.2, 1.0],
+    "classes": [3, 4, 5],
+}
 
 
 def designs(
@@ -48,13 +57,13 @@ def designs(
 
 
 def datasets(
-    design: Design | st.SearchStrategy[Design] | None = None,
+    design: Design | Grid | st.SearchStrategy[Design] | None = None,
 ) -> st.SearchStrategy[Dataset]:
     """Data sets, each of which prints as the call that draws it.
 
     Parameters
     ----------
-    design : Design, or a strategy for designs, optional
+    design : Design, Grid, or a strategy for designs, optional
         By default ``designs()``.
 
     Examples
@@ -66,11 +75,15 @@ def datasets(
     ...     assert data.y.min() >= 0
     >>> test_counts()
     """
-    source = st.just(design) if isinstance(design, Design) else design
+    source: Any = design
+    if isinstance(design, Design):
+        source = st.just(design)
+    elif isinstance(design, Grid):  # its designs are made when they are drawn
+        source = st.integers(0, len(design) - 1).map(design.__getitem__)
     if source is not None and not isinstance(source, st.SearchStrategy):
         raise InputError(
             f"datasets() cannot draw from {design!r:.60}.",
-            "Give a design, or a strategy such as ms.properties.designs('binomial').",
+            "Give a design, a grid, or a strategy such as ms.properties.designs('binomial').",
         )
     return _datasets(designs() if source is None else source)
 
@@ -82,7 +95,7 @@ def _datasets(draw: st.DrawFn, source: st.SearchStrategy[Design]) -> Dataset:
 
 @st.composite
 def _designs(draw: st.DrawFn, families: list[str], categorical: bool) -> Design:
-    family = draw(st.sampled_from(families))
+    family = FAMILIES[draw(st.sampled_from(families))]
     parts = [_correlated(draw, draw(st.integers(2, 6)))]
     continuous = parts[0].schema.names
     if flags := draw(st.integers(0, 2)):
@@ -92,24 +105,31 @@ def _designs(draw: st.DrawFn, families: list[str], categorical: bool) -> Design:
     columns = covariates.combine(*parts) if len(parts) > 1 else parts[0]
     schema = columns.schema
 
-    # The exponential of a squared normal has no mean, so counts cannot follow it.
-    curves = [np.tanh, np.sin, np.cos, *[np.square] * (family != "poisson")]
+    options: dict[str, Any] = {"snr": draw(st.sampled_from([1.0, 0.25, 2.0]))}
+    for keyword in family.defaults:
+        if keyword in _PARAMETERS:
+            options[keyword] = draw(st.sampled_from(_PARAMETERS[keyword]))
+    by_class = family.probabilities and family.allows_outputs
+    # The exponential of a squared normal has no mean, so y cannot follow it.
+    curves = [np.tanh, np.sin, np.cos]
+    if not (family.log_link and family.has_mean):
+        curves.append(np.square)
+
+    def effect(name: str) -> Any:
+        if name in schema.levels:
+            return {level: draw(_COEFFICIENTS) for level in schema.levels[name].categories[1:]}
+        if name in continuous and draw(st.booleans()):
+            return draw(st.sampled_from(curves))
+        return draw(_COEFFICIENTS)
+
     effects: dict[str, Any] = {}
     count = draw(st.integers(1, len(schema.names) - 1))
     for name in draw(st.permutations(schema.names))[:count]:
-        if name in schema.levels:
-            effects[name] = {
-                level: draw(_COEFFICIENTS) for level in schema.levels[name].categories[1:]
-            }
-        elif name in continuous and draw(st.booleans()):
-            effects[name] = draw(st.sampled_from(curves))
-        else:
-            effects[name] = draw(_COEFFICIENTS)
-
-    options: dict[str, Any] = {"snr": draw(st.sampled_from([1.0, 0.25, 2.0]))}
-    if family in _PARAMETERS:
-        options[FAMILIES[family].parameter] = draw(st.sampled_from(_PARAMETERS[family]))
-    return Design(columns, effects, draw(st.integers(40, 200)), family=family, **options)
+        effects[name] = effect(name)
+        if by_class:  # one class has the effect
+            place = draw(st.integers(0, options["classes"] - 1))
+            effects[name] = [effects[name] if k == place else 0 for k in range(options["classes"])]
+    return Design(columns, effects, draw(st.integers(40, 200)), family=family.name, **options)
 
 
 def _correlated(draw: st.DrawFn, p: int) -> Covariates:
@@ -130,4 +150,8 @@ def _group(levels: int) -> Covariates:
         f"<group of {levels} levels>",
         Schema(("group",), {"group": dtype}),
         lambda rng, n: rng.integers(levels, size=(1, n)).astype(float),
+        lambda: (
+            "lambda rng, n: pd.DataFrame({'group': pd.Categorical.from_codes("
+            f"rng.integers({levels}, size=n), {dtype.categories.tolist()})}})"
+        ),
     )
