@@ -77,7 +77,7 @@ class _ChangedDesign(Design):
             covariates=covariates,
             schema=example.schema,
             n=example.n,
-            truth=truth,
+            sampler=replace(design.sampler, truth=truth),
             shuffle_columns=False,
             _example=example,
         )

@@ -188,7 +188,10 @@ def _with_units(changed: Example, before: Example, after: Example) -> Example:
 
 def _changes_scale_of_y(before: Example, after: Example) -> bool:
     """Whether y was recoded, as by a logarithm, so that its mean is no longer the same thing."""
-    if before.family.survival or np.array_equal(before.response, after.response):
+    moved = before.response != after.response
+    if before.family.survival or not moved.any():
+        return False
+    if not before.family.classes and moved.mean() < 0.5:  # outliers, which the mean should resist
         return False
     has_one_mean = before.family.continuous or before.family.outputs == 1
     if has_one_mean and _line(before.response, after.response):

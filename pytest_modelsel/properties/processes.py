@@ -16,7 +16,7 @@ from pytest_modelsel.engine.control import controlled
 from pytest_modelsel.engine.executor import guard
 from pytest_modelsel.engine.executor.chunks import CannotTravel
 from pytest_modelsel.engine.executor.pickling import dumps
-from pytest_modelsel.engine.patches import patched
+from pytest_modelsel.engine.patches import patches
 from pytest_modelsel.engine.process_state import ProcessState
 from pytest_modelsel.engine.user_modules import editions, is_test, user_modules
 from pytest_modelsel.errors import InputError, WorkerError
@@ -28,10 +28,10 @@ class Processes:
     """Runs `fit` elsewhere. The processes wait a minute for another check, and then end."""
 
     def __init__(self, fit: Callable[[Call], Answer]) -> None:
-        if name := patched(environment=False):
+        if patched := patches(environment=False):
             raise InputError(
-                f"hash_seed cannot be checked while {name} is patched, since another process "
-                "would lack the patch.",
+                f"hash_seed cannot be checked while {patched[0][0]} is patched, since another "
+                "process would lack the patch.",
                 "Check it in a test without monkeypatch or mock.",
             )
         self._fit, self._state = fit, ProcessState()

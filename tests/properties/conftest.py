@@ -2,8 +2,22 @@ import os
 
 import pytest
 
+from pytest_modelsel.properties import checking
+
 
 @pytest.fixture(scope="session")
 def seeds():
     """One seed, or as many as PROPERTY_SEEDS says."""
     return range(int(os.environ.get("PROPERTY_SEEDS", "1")))
+
+
+@pytest.fixture(scope="session")
+def examples(seeds):
+    """Enough data sets to reach each form of a change; with PROPERTY_SEEDS, the default number."""
+    return 4 if len(seeds) == 1 else 20
+
+
+@pytest.fixture
+def unshrunk(monkeypatch):
+    """Shrinking takes most of a failing check's time."""
+    monkeypatch.setattr(checking, "shrink", lambda pair, comparer: pair)

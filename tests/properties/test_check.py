@@ -33,7 +33,7 @@ class Hazards:
 def test_invariances_print_as_their_names():
     assert " ".join(map(str, INVARIANCES)) == (
         "repeatable input_untouched row_order column_order column_scale column_shift "
-        "response_scale integer_dtype"
+        "response_scale integer_dtype index_labels"
     )
 
 
@@ -69,7 +69,7 @@ def test_own_design_keeps_its_categories_and_indicators():
 
     for invariance in INVARIANCES:
         check(method, invariance, design=design, examples=2)
-    assert seen == [(["a", "b", "c"], {0, 1}, 50)] * 30
+    assert seen == [(["a", "b", "c"], {0, 1}, 50)] * 34
 
 
 def raises(X, y):

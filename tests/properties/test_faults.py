@@ -57,6 +57,10 @@ def truncates_its_scores(X, y):
     return scores > 2.5
 
 
+def matches_y_by_position(X, y):
+    return X.corrwith(pd.Series(y.to_numpy())).abs() > 0.3
+
+
 FAULTY = {
     "repeatable": draws_unseeded,
     "input_untouched": centres_in_place,
@@ -66,6 +70,7 @@ FAULTY = {
     "column_shift": forgets_to_centre,
     "response_scale": assumes_unit_variance,
     "integer_dtype": truncates_its_scores,
+    "index_labels": matches_y_by_position,
 }
 
 
