@@ -136,7 +136,7 @@ def _predict(fit: ReadFit, example: Example, scale: str, block: Floats) -> Float
     elif family.probabilities and example.y_factor < 0:  # the classes have changed places
         values = -values
     # A log hazard, like a sum of coefficients' effects, is defined only up to a constant.
-    return values - values.mean(axis=0)
+    return np.asarray(values - values.mean(axis=0))
 
 
 def _scores(fit: ReadFit, example: Example) -> dict[str, float]:

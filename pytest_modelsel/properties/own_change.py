@@ -45,9 +45,8 @@ class OwnChange(Change):
         before, after = example.rows(old), changed.rows(new)
         changed = _with_units(changed, before, after)
         # Filling in a missing value would part two rows that were the same.
-        kept = ~np.isnan(np.vstack([before.block, after.block])).any(axis=0)
-        if _changes_scale_of_y(before, after):
-            kept[:] = False
+        complete = ~np.isnan(np.vstack([before.block, after.block])).any(axis=0)
+        kept = complete & (not _changes_scale_of_y(before, after))
         first = replace(example, test_block=before.block[:, kept])
         return Call(first), Call(replace(changed, test_block=after.block[:, kept]))
 
@@ -82,7 +81,7 @@ def _read(X: Any, y: Any, example: Example) -> Example:
         _refuse(f"returned X of shape {X.shape} and y of shape {y.shape}")
     frame, names = pd.DataFrame(X), example.schema.names
     if not all(isinstance(label, str) for label in frame.columns):
-        if frame.columns.tolist() != list(range(len(names))):
+        if not frame.columns.equals(pd.RangeIndex(len(names))):
             _refuse("returned columns that have no names, and are not those of X")
         frame = frame.set_axis(list(names), axis=1)
     try:

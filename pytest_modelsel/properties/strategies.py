@@ -20,7 +20,7 @@ from pytest_modelsel.errors import InputError
 _COEFFICIENTS = st.sampled_from([1.0, -1.0, 0.5, -0.5, 2.0, -0.25])
 
 #: The values of each keyword that some family has.
-_PARAMETERS = {
+_PARAMETERS: dict[str, list[float]] = {
     "prevalence": [0.5, 0.3, 0.7],
     "mean_count": [2.0, 1.0, 10.0],
     "censoring": [0.3, 0.0, 0.6],
