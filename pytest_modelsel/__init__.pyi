@@ -15,6 +15,7 @@ from .errors import (
     WorkerError,
 )
 from .fits.fit import Fit
+from .fits.r.method import R
 from .measures.claims import Claim, nominal
 from .measures.closeness import ped0, ped1, ped2, variability
 from .measures.complexity import kappa, type1_shape
@@ -66,6 +67,7 @@ __all__ = [
     "Measure",
     "MethodError",
     "ModelselError",
+    "R",
     "Report",
     "Study",
     "UnanswerableError",
