@@ -2,15 +2,16 @@
 
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import pytest_modelsel as ms
 from benchmarks.timing import Row
 from pytest_modelsel.methods import MFP, Lasso, Splines, Stepwise
-from pytest_modelsel.records import Run
-from pytest_modelsel.reports.detail import detail, facts
-from pytest_modelsel.reports.page import page
+from pytest_modelsel.records import Record, Run
+from pytest_modelsel.reports.data.detail import detail_of_claims
+from pytest_modelsel.reports.data.facts import page_facts
+from pytest_modelsel.reports.page import Page
 from pytest_modelsel.studies.experiment import Experiment
 from pytest_modelsel.studies.judging import judge
 from pytest_modelsel.studies.settings import Settings
@@ -20,20 +21,27 @@ REPS = 100
 CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median() <= 1
 
 
+def _experiment(method: object, design: ms.Design, noted: Callable) -> Experiment:
+    """A study as the marker makes it, which notes these facts about each fit."""
+    settings = Settings(reps=REPS)
+    return Experiment(Setup(as_method(method, settings), settings, noted, False), design)
+
+
 def costs(what: str, cases: Sequence[tuple], seconds: str = "", size: str = "") -> Iterator[Row]:
     records, plain, noting = [], 0.0, 0.0
     for method, design in cases:
-        ms.Study(method, design, reps=2, jobs=1).shows(*CLAIMS)  # the design's own start-up
+        ms.Study(method, design, reps=2).shows(*CLAIMS)  # the design's own start-up
         start = time.process_time()
-        ms.Study(method, design, reps=REPS, jobs=1).shows(*CLAIMS)
+        judge(_experiment(method, design, lambda _: ()), CLAIMS)
         middle = time.process_time()
-        settings = Settings(reps=REPS)
-        experiment = Experiment(Setup(as_method(method, settings), settings, facts), design)
-        record = judge(experiment, CLAIMS, trace=True).record
-        records.append(replace(record, detail=detail(experiment.at(0), REPS)))
+        experiment = _experiment(method, design, page_facts)
+        record, trials, _ = judge(experiment, CLAIMS, trace=True)
+        record = replace(record, detail=detail_of_claims(experiment, record, trials))
+        records.append(Record.from_dict(record.to_dict()))
         plain, noting = plain + middle - start, noting + time.process_time() - middle
-    start = time.process_time()
-    text = page(Run(records))
+    start, page = time.process_time(), Page()
+    for count in range(len(records) + 1):  # as under pytest, after every test
+        text = page.html(Run(records[:count]))
     drawing = time.process_time() - start
     yield f"{what}: CPU seconds without a page", "", plain, ""
     yield f"{what}: CPU seconds that the page adds", "", noting - plain + drawing, seconds

@@ -11,19 +11,16 @@ Examples
 2
 """
 
+from pytest_modelsel.reports.design_plots import correlations, effects, lasso_path, size_curve
 from pytest_modelsel.reports.performance import by, nested_loop, zip
 from pytest_modelsel.reports.study_plots import (
     bounds,
     compare,
     complexity,
-    correlations,
     curves,
-    effects,
     inclusion,
-    lasso_path,
     pmse,
     residuals,
-    size_curve,
 )
 
 __all__ = [

@@ -4,7 +4,12 @@ INK, GREY, FAINT = "#1b2430", "#5f6b7a", "#e3e7ec"
 BLUE, SKY, VERMILION, ORANGE, GREEN = "#0072b2", "#8cc4e8", "#d55e00", "#e69f00", "#009e73"
 
 #: Dark enough to be read as text on white.
-OUTCOMES = {"fail": "#b8430b", "undecided": "#5c5c5c", "pass": "#006ba6"}
+OUTCOMES = {"fail": "#b8350b", "undecided": GREY, "pass": "#00704f"}
 
 #: A colour and a marker for each true form.
-TRUTHS = {"nonlinear": (ORANGE, "D"), "linear": (BLUE, "s"), "noise": (GREY, "o")}
+TRUTHS = {
+    "interaction": (GREEN, "^"),
+    "nonlinear": (ORANGE, "D"),
+    "linear": (BLUE, "s"),
+    "noise": (GREY, "o"),
+}

@@ -12,6 +12,9 @@ Paint = Callable[[str, str], str]
 
 WIDTH = 80
 
+#: The words of `tally` that fail a test.
+FAILING = ("failed", "undecided", "drifted")
+
 _NARROWEST_CLAIM = 26
 
 
@@ -29,6 +32,14 @@ def figure(value: float) -> str:
     return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.1e}"
 
 
+def estimate(verdict: Verdict) -> str:
+    """A verdict's estimate, which is 0 if beside the claim's limits it is rounding noise."""
+    limits = [abs(limit) for limit in (verdict.low, verdict.high) if math.isfinite(limit)]
+    size = max(limits, default=0) or verdict.upper - verdict.lower
+    is_noise = math.isfinite(size) and abs(verdict.estimate) < 1e-12 * size
+    return figure(0.0 if is_noise else verdict.estimate)
+
+
 def counted(count: int, noun: str) -> str:
     """A number with its noun."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -43,6 +54,8 @@ def pair(lower: float, upper: float) -> str:
 
 def printable(text: str) -> str:
     """The text with its control characters spelled out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -82,7 +95,7 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
         lines += [] if drift.outcome == "identical" else design(drift)
         lines += replay(drift)
     if record.expected and not record.passed:
-        lines.append("  the test expects this study not to pass")
+        lines += note(expectation(record), 2)
     lines += [line for text in record.notes for line in note(text, 2)]
     if record.could_use_workers:
         hint = 'this took a while: jobs="auto" or --modelsel-jobs=auto would use every core'
@@ -91,6 +104,11 @@ def table(record: Record, width: int = WIDTH, paint: Paint = plain) -> list[str]
         lines.append("  suggested claims:")
         lines += [f"    {printable(claim)}," for claim in record.suggestions]
     return lines
+
+
+def expectation(record: Record) -> str:
+    """Why a study that did not pass has not failed its test."""
+    return "the test expects this study not to pass" + (f": {record.reason}" * bool(record.reason))
 
 
 def describe(drift: Drift) -> str:
@@ -103,14 +121,15 @@ def describe(drift: Drift) -> str:
             text += f", which excludes a change in more than {drift.unseen:.1%} of them"
         return text
     moved = f"{figure(drift.saved)} then, {figure(drift.now)} now"
+    reps = f"({counted(drift.reps, 'replication')})"
     unit = " in the share of replications above it" if drift.of_share else ""
     if drift.cap:
         unit = f" (cap {drift.cap[0]:g} to {drift.cap[1]:g})"
     if drift.outcome == "drifted":
         change = pair(drift.lower, drift.upper)
-        return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change}"
+        return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change} {reps}"
     largest = f"{'+' if drift.unexcluded > 0 else ''}{figure(drift.unexcluded)}"
-    return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit}"
+    return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit} {reps}"
 
 
 def other_failures(run: Run, width: int = WIDTH) -> list[str]:
@@ -132,18 +151,28 @@ def headline(error: str) -> str:
     return marked[0].removeprefix("E").strip() if is_traceback else lines[0]
 
 
-def totals(run: Run) -> str:
-    """The closing line: how many claims had each outcome, how many tests failed, and the time."""
+def tally(run: Run) -> dict[str, int]:
+    """How many claims had each outcome, and how many measures drifted: real failures first."""
     counts: Counter[str] = Counter()
     for record in run.records:
+        expected = " as expected" * record.expected
         for verdict in record.verdicts:
-            word = {"pass": "passed", "fail": "failed"}.get(verdict.outcome, "undecided")
-            is_expected = record.expected and not record.accepts(verdict)
-            counts[f"{word} as expected" if is_expected else word] += 1
-        counts["drifted"] += sum(drift.outcome == "drifted" for drift in record.drifts)
-    order = ("failed", "undecided", "drifted", "failed as expected", "undecided as expected")
-    parts = [f"{counted(counts['passed'], 'claim')} passed"]
-    parts += [f"{counts[word]} {word}" for word in order if counts[word]]
+            if verdict:
+                counts["passed"] += 1
+            elif record.accepts(verdict):
+                counts["not refuted"] += 1
+            else:
+                counts[("failed" if verdict.outcome == "fail" else "undecided") + expected] += 1
+        counts["drifted" + expected] += sum(drift.outcome == "drifted" for drift in record.drifts)
+    order = [*FAILING, "passed", "not refuted", *(f"{word} as expected" for word in FAILING)]
+    return {word: counts[word] for word in order if counts[word]}
+
+
+def totals(run: Run) -> str:
+    """The closing line: how many claims had each outcome, how many tests failed, and the time."""
+    counts = tally(run)
+    parts = [f"{counted(counts.pop('passed', 0), 'claim')} passed"]
+    parts += [f"{count} {word}" for word, count in counts.items()]
     tests = f"; {counted(len(run.failures), 'test')} failed" if run.failures else ""
     return f"{', '.join(parts)}{tests}, in {sum(record.seconds for record in run.records):.1f} s"
 
@@ -155,19 +184,19 @@ def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
     for v in record.verdicts:
         word = v.outcome.upper()
         bounds = pair(v.lower, v.upper)
-        cells.append((printable(v.claim), figure(v.estimate), bounds, str(v.reps), word))
+        cells.append((printable(v.claim), estimate(v), bounds, str(v.reps), word))
     longest, estimates, bounds_, reps, words = (max(map(len, c)) for c in zip(*cells, strict=True))
     reps = max(reps, 5)
     room = width - (2 + 2 + estimates + 2 + bounds_ + 2 + reps + 2 + words)
     claims = min(max(longest, _NARROWEST_CLAIM), room)
     rows = []
     outcomes = ["", *(verdict.outcome for verdict in record.verdicts)]
-    for (claim, estimate, bounds, count, word), outcome in zip(cells, outcomes, strict=True):
+    for (claim, value, bounds, count, word), outcome in zip(cells, outcomes, strict=True):
         lines = []
         if len(claim) > claims:
             lines = textwrap.wrap(claim, width, initial_indent="  ", subsequent_indent="      ")
             claim = ""
-        figures = f"{estimate:>{estimates}}  {bounds:<{bounds_}}  {count:>{reps}}"
+        figures = f"{value:>{estimates}}  {bounds:<{bounds_}}  {count:>{reps}}"
         shown = paint(word, outcome) if outcome else word
         rows.append([*lines, f"  {claim:<{claims}}  {figures}  {shown}"])
     return rows

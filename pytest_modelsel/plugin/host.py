@@ -4,22 +4,23 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any, NoReturn
 
 import pytest
 
-from pytest_modelsel.designs.design import Dataset, Design
-from pytest_modelsel.errors import InputError, ModelselError, interrupts
+from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.errors import ModelselError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.claims import Claim, check_claims
 from pytest_modelsel.measures.quantity import Quantity
-from pytest_modelsel.measures.scoring import Fact
 from pytest_modelsel.measures.usual import usual_facts
 from pytest_modelsel.plugin.progress import progress_line
 from pytest_modelsel.plugin.running_test import RunningTest
-from pytest_modelsel.records import Estimated, Record
-from pytest_modelsel.studies import replaying, suggesting, tables
+from pytest_modelsel.records import Record
+from pytest_modelsel.reports import recording
+from pytest_modelsel.reports.data.detail import detail_of_claims
+from pytest_modelsel.reports.data.facts import page_facts
+from pytest_modelsel.studies import suggesting
 from pytest_modelsel.studies.experiment import Designs, Experiment
 from pytest_modelsel.studies.judging import Judgement
 from pytest_modelsel.studies.report import Report
@@ -59,12 +60,13 @@ class PytestHost:
         setup = Setup(
             as_method(method, settings),
             settings,
-            noted=_facts_for_page if options.html else usual_facts if asks_again else lambda _: (),
+            noted=page_facts if options.html else usual_facts if asks_again else lambda _: (),
             asks_again=asks_again,
             progress=lambda claims: progress_line(running().item, claims),
         )
         self.experiment = Experiment(setup, designs)
         self._plain = Standalone(self.experiment)
+        self._estimates: recording.Estimates | None = None
         #: Whether anything was ever asked of the study.
         self.asked = False
 
@@ -83,11 +85,9 @@ class PytestHost:
             if self._options.suggest:
                 baselines = None if self._options.save else test.store.baselines(self.experiment)
                 record.notes.extend(suggesting.looseness(self.experiment, claims, baselines))
-            worst = next(
-                (t for t, v in zip(trials, record.verdicts, strict=True) if not v), trials[0]
-            )
-            reps = max(trial.taken for trial in trials if trial.simulation is worst.simulation)
-            record = self._finished(record, claims, worst.simulation, reps)
+                record = recording.with_suggestions(record, self.experiment, claims)
+            if self._options.html:
+                record = replace(record, detail=detail_of_claims(self.experiment, record, trials))
         return Report(test.add(replace(record, seconds=time.perf_counter() - start)))
 
     def survey(
@@ -111,10 +111,9 @@ class PytestHost:
 
     def suggest(self) -> None:
         """Report suggestions for a study that has no claims yet."""
-        start, experiment = time.perf_counter(), self.experiment
-        reps = experiment.settings.reps or suggesting.SUGGESTING_REPS
+        start = time.perf_counter()
         with self._explained():
-            record = self._finished(experiment.record(reps), (), experiment.at(0), reps)
+            record = recording.first_suggestions(self.experiment, bool(self._options.html))
         self._running().add(replace(record, seconds=time.perf_counter() - start))
 
     def replay_alone(self) -> None:
@@ -129,63 +128,27 @@ class PytestHost:
             return test.store.comparing(experiment, claims, test.body_ended, trace)
         return test.store.judging(experiment, claims, trace)
 
-    def _finished(
-        self, record: Record, claims: Sequence[Claim], simulation: Simulation, reps: int
-    ) -> Record:
-        if self._options.suggest and not record.only_estimates:
-            record = replace(record, suggestions=suggesting.suggest(self.experiment, claims))
-            if not record.suggestions:
-                record.notes.append("no claim is sure to pass within the replications allowed")
-        if self._options.html and reps:
-            from pytest_modelsel.reports.detail import detail
-
-            record = replace(record, detail=detail(simulation, reps))
-        return record
-
     def _note_estimates(self, simulation: Simulation, found: list[Series], is_table: bool) -> None:
         """Have the estimates reported when the test ends, unless the study gets claims."""
         unclaimed = self._running().unclaimed
         if self not in unclaimed:
-            self._estimates: dict[str, Estimated] = {}
-            reps = max((source.taken for each in found for source in each.sources), default=0)
-            unclaimed[self] = partial(self._estimates_record, simulation, reps)
-        for series in [] if is_table or unclaimed[self] is None else found:
-            name, estimate = str(series.measure), tables.estimate(series)
-            self._estimates[name] = Estimated(name, estimate.value, estimate.mcse, estimate.reps)
-
-    def _estimates_record(self, simulation: Simulation, reps: int) -> Record:
-        estimates = list(self._estimates.values())
-        record = replace(self.experiment.record(reps), estimates=estimates, only_estimates=True)
-        return self._finished(record, (), simulation, reps)
+            for_page = bool(self._options.html)
+            self._estimates = recording.Estimates(self.experiment, simulation, for_page)
+            unclaimed[self] = self._estimates.record
+        if self._estimates and unclaimed[self]:
+            self._estimates.add(found, is_table)
 
     def _replayed(self) -> Simulation:
-        experiment = self.experiment
-        position = 0 if isinstance(experiment.designs, Design) else self._options.design or 0
-        if position >= len(experiment.grid):
-            raise InputError(
-                f"{experiment.designs!r} has no design at position {position}.",
-                "Copy the replay command from the row that failed.",
-            )
-        return experiment.at(position)
+        return recording.simulation_to_replay(self.experiment, self._options.design)
 
     def _replay(
         self, simulation: Simulation, measures: Sequence[Quantity], tolerant: bool
     ) -> Record:
-        """Tell the run's one replication, for each method and design that the measures involve."""
         test, r = self._running(), self._options.replay or 0
         test.replayed = False  # what the method raises now must fail the test
-        notes = []
-        for task, asked in replaying.tasks(simulation, measures).items():
-            try:
-                notes += replaying.narrate(
-                    task, r, asked, task.design is not self.experiment.designs
-                )
-            except Exception as error:
-                if interrupts(error) or not tolerant:
-                    raise
-                test.postponed = test.postponed or error
-        test.replayed = True
-        return test.add(replace(self.experiment.record(1), notes=notes))
+        record, error = recording.replay(self.experiment, simulation, r, measures, tolerant)
+        test.replayed, test.postponed = True, test.postponed or error
+        return test.add(record)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -214,9 +177,3 @@ class _ReplayReport(Report):
     def __bool__(self) -> bool:
         self._running().replayed = True
         return True
-
-
-def _facts_for_page(design: Design) -> Sequence[Fact]:
-    from pytest_modelsel.reports.detail import facts
-
-    return facts(design)

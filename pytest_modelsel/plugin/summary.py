@@ -1,7 +1,8 @@
 """Collecting the records of a run on the controller, and writing them out."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from pytest_modelsel.plugin.options import Options
 
 if TYPE_CHECKING:
     from pytest_modelsel.records import Record, Run
+    from pytest_modelsel.reports.page import Page
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
@@ -25,7 +27,6 @@ class _Result:
     parcels: list[dict[str, Any]] = field(default_factory=list)
     records: "list[Record]" = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    expected: bool = True
     reason: str = ""
 
 
@@ -35,6 +36,7 @@ class Summary:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._results: dict[str, _Result] = {}
+        self._failed_elsewhere: set[str] = set()
         self._unwritten: dict[Path, str] = {}
 
     def pytest_report_header(self) -> list[str]:
@@ -53,12 +55,17 @@ class Summary:
             self._results[report.nodeid] = _Result(
                 ["", 0, [], report.nodeid], errors=[_error(report)]
             )
+        elif report.failed:
+            self._failed_elsewhere.add(report.nodeid)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "setup":  # only a test's last run counts
             self._results.pop(report.nodeid, None)
+            self._failed_elsewhere.discard(report.nodeid)
         parcel = getattr(report, "modelsel", None)
         if parcel is None and report.nodeid not in self._results:
+            if report.failed:
+                self._failed_elsewhere.add(report.nodeid)
             return
         result = self._results.setdefault(report.nodeid, _Result())
         if parcel:
@@ -66,8 +73,10 @@ class Summary:
             result.parcels.append(parcel)
         if report.failed:
             result.errors.append(_error(report))
-        result.expected &= report.passed or hasattr(report, "wasxfail")
-        result.reason = getattr(report, "wasxfail", result.reason)
+        if hasattr(report, "wasxfail"):
+            result.reason = report.wasxfail.removeprefix("reason: ")
+        elif report.skipped:
+            result.reason = "it was skipped"
         if report.when not in ("setup", "call"):  # the teardown, or the death of an xdist worker
             self._end(result)
             self._write_reports(finished=False)
@@ -124,10 +133,10 @@ class Summary:
         from pytest_modelsel.records import Record
 
         parcels, result.parcels = result.parcels, []
-        outcome = {"expected": result.expected, "reason": result.reason}
         for parcel in parcels:
             result.records += [
-                Record.from_dict(each | outcome) for each in parcel.get("records", ())
+                replace(Record.from_dict(each), expected=not result.errors, reason=result.reason)
+                for each in parcel.get("records", ())
             ]
             baseline = parcel.get("baseline")
             if not (baseline and result.records):
@@ -147,6 +156,7 @@ class Summary:
             [record for _, result in results for record in result.records],
             [Failure(test, "\n".join(result.errors)) for test, result in results if result.errors],
             finished,
+            len(self._failed_elsewhere),
         )
 
     def _write_reports(self, finished: bool) -> None:
@@ -156,9 +166,13 @@ class Summary:
 
             self._write(path, json_report(self._run(finished)))
         if path := self._options.html:
-            from pytest_modelsel.reports.page import page
+            self._write(path, self._page.html(self._run(finished)))
 
-            self._write(path, page(self._run(finished)))
+    @cached_property
+    def _page(self) -> "Page":
+        from pytest_modelsel.reports.page import Page
+
+        return Page()
 
     def _write(self, path: Path, text: str) -> bool:
         from pytest_modelsel.writing import replace_file

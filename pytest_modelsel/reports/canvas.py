@@ -4,19 +4,14 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import count
+from collections.abc import Callable
 
-import matplotlib
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pytest_modelsel.display import palette
 from pytest_modelsel.display.palette import GREY
-
-#: Draws a panel of this height, with this margin for its left labels (both in inches), as SVG.
-Svg = Callable[[Callable[[Axes], None], float, float], str]
 
 #: The width of a panel, in inches; on a phone it is shown at about its own size.
 WIDTH = 3.7
@@ -27,6 +22,27 @@ _METADATA = ("Creator", "Date", "Format", "Type")
 _PATH = re.compile(r'<path d="[^"]*"')
 _DIGITS = re.compile(r"(?<=\.\d)\d+|(?<= )\n|(?<=[MLC]) ")
 _NEEDLESS = re.compile(r'(?<=<g) id="[^"]*"|<style.*?</style>|(?<=>)\n +', re.DOTALL)
+_STYLE = re.compile(r'<[^<>]* style="[^"]*"')
+_COLOUR = re.compile("#[0-9a-f]{6}")
+
+#: The colours that the page's style sheet sets, so that they follow a dark theme.
+_THEMED = {
+    "#ffffff": "var(--modelsel-paper)",
+    palette.INK: "var(--ink)",
+    palette.GREY: "var(--grey)",
+    palette.FAINT: "var(--faint)",
+    palette.BLUE: "var(--blue)",
+    palette.SKY: "var(--sky)",
+    palette.OUTCOMES["fail"]: "var(--modelsel-fail)",
+    palette.OUTCOMES["pass"]: "var(--modelsel-pass)",
+}
+
+_FOR_PAGE = {
+    "svg.fonttype": "none",
+    "path.simplify_threshold": 0.15,
+    "font.family": "DejaVu Sans",
+    "text.color": palette.INK,
+}
 
 
 class Picture(Figure):
@@ -48,26 +64,32 @@ def grid(
     return figure, [_dressed(figure.add_subplot(rows, columns, k + 1)) for k in range(panels)]
 
 
-@contextmanager
-def inline() -> Iterator[Svg]:
-    """Gives a function that draws panels for one page, whatever the user's Matplotlib style."""
-    numbers = count()
+def svg(draw: Callable[[Axes], None], height: float, left: float, salt: str) -> str:
+    """A panel for the page, whatever the user's Matplotlib style.
 
-    def svg(draw: Callable[[Axes], None], height: float, left: float) -> str:
-        # Fixed margins, since a layout engine would draw everything twice.
-        figure = Figure(figsize=(WIDTH, height))
-        box = (left / WIDTH, 0.42 / height, 1 - (left + 0.17) / WIDTH, 1 - 0.72 / height)
-        draw(_dressed(figure.add_axes(box)))
-        matplotlib.rcParams["svg.hashsalt"] = str(next(numbers))  # ids must differ within a page
-        text = io.StringIO()
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(_METADATA))
-        return _compact(text.getvalue())
-
-    style = {"svg.fonttype": "none", "path.simplify_threshold": 0.15, "font.family": "DejaVu Sans"}
+    The height and the `left` margin are in inches. The `salt` keeps its ids apart from others'.
+    """
+    style = _FOR_PAGE | {"svg.hashsalt": salt}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # The browser sets the text, in fonts of its own.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield svg
+        # Fixed margins, since a layout engine would draw everything twice.
+        figure = Figure(figsize=(WIDTH, height), frameon=False)
+        box = (left / WIDTH, 0.42 / height, 1 - (left + 0.17) / WIDTH, 1 - 0.72 / height)
+        ax = _dressed(figure.add_axes(box))
+        draw(ax)
+        # Left to itself, Matplotlib lays out every tick several times to place these.
+        ax.set_title("", y=1)
+        ax.xaxis.set_label_coords(0.5, -0.27 / (height - 0.72))
+        ax.yaxis.set_label_coords(-0.11, 0.5)
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(_METADATA))
+    return _with_theme(_compact(text.getvalue()))
+
+
+def themed(colour: str) -> str:
+    """A colour of the palette in CSS, as the page's light or dark theme has it."""
+    return _THEMED.get(colour, colour)
 
 
 def _dressed(ax: Axes) -> Axes:
@@ -81,7 +103,14 @@ def _dressed(ax: Axes) -> Axes:
     return ax
 
 
-def _compact(svg: str) -> str:
+def _with_theme(drawing: str) -> str:
+    def recoloured(tag: re.Match[str]) -> str:
+        return _COLOUR.sub(lambda colour: themed(colour[0]), tag[0])
+
+    return _STYLE.sub(recoloured, drawing)
+
+
+def _compact(drawing: str) -> str:
     """The drawing alone, with coordinates to a tenth of a point. A name cannot hold a `<`."""
-    svg = _NEEDLESS.sub("", svg[svg.index("<svg") :])
-    return _PATH.sub(lambda path: _DIGITS.sub("", path[0]), svg)
+    drawing = _NEEDLESS.sub("", drawing[drawing.index("<svg") :])
+    return _PATH.sub(lambda path: _DIGITS.sub("", path[0]), drawing)

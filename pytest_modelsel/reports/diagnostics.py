@@ -1,12 +1,16 @@
 """The papers' figures of a design or of one fit. Each draws plain numbers on one axes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
+from pytest_modelsel.display.names import distinct
 from pytest_modelsel.display.palette import BLUE, FAINT, GREEN, GREY, INK, ORANGE, SKY, VERMILION
-from pytest_modelsel.reports.panels import LITERAL, SMALL, Plain, covariate, heading, short
+from pytest_modelsel.records.detail import Axis
+from pytest_modelsel.reports.panels import LITERAL, SMALL, covariate, heading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,25 +22,34 @@ _PATHS = [(c, line) for line in ("-", "--") for c in (BLUE, VERMILION, GREEN, OR
 _MOST_WRITTEN = 20
 
 
-def effect(ax: "Axes", panel: Plain) -> None:
-    """A true function over a rug (BSR, Figure 3), with its checked range shaded."""
-    ax.plot(panel["x"], panel["y"], "o" if panel["discrete"] else "-", color=INK, lw=2)
-    if not panel["discrete"]:
-        ax.axvspan(*panel["checked"], color=SKY, alpha=0.2, lw=0)
+def effect(ax: "Axes", axis: Axis, x: Floats, y: Floats, checked: tuple[float, float]) -> None:
+    """A true function over a rug (BSR, Figure 3), with its checked range shaded.
+
+    With several outputs, `y` has a column for each.
+    """
+    style = "o" if axis.is_discrete else "-"
+    if y.ndim == 1:
+        ax.plot(x, y, style, color=INK, lw=2)
+    else:
+        for k, (output, (colour, _)) in enumerate(zip(y.T, cycle(_PATHS))):
+            ax.plot(x, output, style, color=colour, lw=2, label=f"output {k + 1}")
+        ax.legend(frameon=False, fontsize=SMALL)
+    if not axis.is_discrete:
+        ax.axvspan(*checked, color=SKY, alpha=0.2, lw=0)
     ax.set_ymargin(0.12)
-    covariate(ax, panel, panel["x"])
-    heading(ax, panel["name"], panel["truth"])
+    covariate(ax, axis, x.tolist())
+    heading(ax, axis.label, axis.truth)
 
 
-def residuals(ax: "Axes", panel: Plain) -> None:
+def residuals(
+    ax: "Axes", axis: Axis, points: tuple[Floats, Floats], smooth: tuple[Floats, Floats]
+) -> None:
     """Residuals against one covariate, with their smooth (BSR, Figure 4)."""
     ax.axhline(0, color=GREY, lw=0.6)
-    ax.plot(panel["values"], panel["residuals"], ".", color=SKY, ms=4, label="residuals")
-    style = "D" if panel["discrete"] else "-"
-    ax.plot(panel["x"], panel["smooth"], style, color=INK, lw=1.8, ms=5, label="smooth")
-    if panel["discrete"]:
-        covariate(ax, panel, panel["x"])
-    heading(ax, panel["name"], panel["remark"])
+    ax.plot(*points, ".", color=SKY, ms=4, label="residuals")
+    ax.plot(*smooth, "D" if axis.is_discrete else "-", color=INK, lw=1.8, ms=5, label="smooth")
+    if axis.is_discrete and len(smooth[0]):
+        covariate(ax, axis, smooth[0].tolist())
 
 
 def correlations(ax: "Axes", names: Sequence[str], matrix: Sequence[Sequence[float]]) -> None:
@@ -46,7 +59,7 @@ def correlations(ax: "Axes", names: Sequence[str], matrix: Sequence[Sequence[flo
         if row != column and abs(value) >= 0.1:
             colour = "white" if abs(value) > 0.6 else INK
             ax.text(column, row, f"{value:.1f}", ha="center", va="center", size=7, color=colour)
-    labels = [short(name) for name in names]
+    labels = list(distinct(names).values())
     ax.set_xticks(range(len(names)), labels, rotation=90, **LITERAL)
     ax.set_yticks(range(len(names)), labels, **LITERAL)
     ax.spines[:].set_visible(False)
@@ -75,7 +88,7 @@ def path(
         ax.plot(penalties, row, color=colour, ls=line, lw=1.5)[0]
         for row, (colour, line) in zip(rows, _PATHS, strict=False)
     ]
-    labels = [short(name) for name in slopes][: len(named)]
+    labels = list(distinct(slopes).values())[: len(named)]
     if rest := rows[len(named) :]:
         named += ax.plot(penalties, np.transpose(rest), color=FAINT, lw=1, zorder=1)[:1]
         labels.append(f"{len(rest)} more")

@@ -1,50 +1,81 @@
-"""The figures of studies, designs and fits."""
+"""The figures of a study. They rest on the same replications as its estimates."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-import pandas as pd
 
-from pytest_modelsel.arguments import one_of
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.design import Dataset, Design
-from pytest_modelsel.errors import FitError, InputError, UnanswerableError
+from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.designs.population import MOST_DISCRETE
+from pytest_modelsel.display.names import distinct
+from pytest_modelsel.display.palette import GREY, OUTCOMES
+from pytest_modelsel.errors import ClaimError, FitError, InputError, UnanswerableError
 from pytest_modelsel.fits.reading import ReadFit
+from pytest_modelsel.measures import prediction, registry
 from pytest_modelsel.measures.claims import Claim, check_claims
-from pytest_modelsel.reports import detail, diagnostics, panels
+from pytest_modelsel.measures.counting import require_curves
+from pytest_modelsel.measures.measure import Measure
+from pytest_modelsel.measures.selection import SELECTED
+from pytest_modelsel.records.detail import Absent
+from pytest_modelsel.reports import diagnostics, panels
+from pytest_modelsel.reports.data import curves as curve_data
+from pytest_modelsel.reports.data import findings
+from pytest_modelsel.reports.data.detail import method_name
+from pytest_modelsel.reports.data.facts import Noted, note
+from pytest_modelsel.reports.design_plots import Names, grid, named, require_own_curves
 from pytest_modelsel.reports.extra import require
 from pytest_modelsel.reports.glossary import COMPARED
 from pytest_modelsel.studies import tables
-from pytest_modelsel.studies.experiment import checked_design
 from pytest_modelsel.studies.judging import judge
 from pytest_modelsel.studies.simulation import Simulation
 from pytest_modelsel.studies.study import Study, experiment_of
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_VARIABLES = 40
 _MOST_RESIDUAL_PANELS = 20
-_CORRELATED_ROWS = 20_000
 
-Names = str | Iterable[str] | None
+T = TypeVar("T")
 
 
 def curves(study: Study, variables: Names = None) -> "Figure":
-    """A sample of fitted curves over the true one, with the windows of its features.
+    """Draw the first 25 fitted curves over the true one, with the windows of its features.
 
-    By default, of the true variables that can bend and of noise that is often bent.
+    Curves are centred, on the link scale. A fit is dashed if it misses a feature, leaves a true
+    variable out, or makes noise nonlinear.
+
+    Parameters
+    ----------
+    study : Study
+    variables : str or sequence of str, optional
+        By default, the true variables that have a shape, and noise that is often nonlinear.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(ms.methods.Stepwise(), ms.designs.friedman_silverman(), reps=10)
+    >>> len(ms.plots.curves(study, ["x1", "x2"]).axes)
+    2
     """
-    found = _answered(detail.curves(*_replications(study), _named(variables, study.design)))
-    if not found:
+    simulation = _simulation(study)
+    design = simulation.design
+    require_curves(design)
+    names = named(variables, design)
+    require_own_curves(design, names or ())
+    noted = note(simulation, curve_data.curve_facts(design, names))
+    if not (found := _answered(curve_data.curves(noted, names))):
         raise InputError(
-            f"No curve of {study.design!r} is true or was fitted as bent.",
+            f"No variable of {design!r} has a true curve of its own, or was fitted as nonlinear.",
             "Name the variables to draw, as in ms.plots.curves(study, ['x1']).",
         )
-    figure, axes = _grid(len(found["panels"]), 3.7, 3.0)
-    for ax, panel in zip(axes, found["panels"], strict=True):
+    figure, axes = grid(len(found), 3.7, 3.0)
+    for ax, panel in zip(axes, found, strict=True):
         panels.curves(ax, panel)
     columns = 2 if len(axes) == 1 else 4
     handles = axes[0].get_legend_handles_labels()[0][::-1]
@@ -53,220 +84,258 @@ def curves(study: Study, variables: Names = None) -> "Figure":
 
 
 def inclusion(study: Study) -> "Figure":
-    """How often each variable was selected, by its true form."""
-    found = _answered(detail.inclusion(*_replications(study)))
-    figure, (ax,) = _grid(1, 5.0, 0.8 + 0.18 * len(panels.inclusion_labels(found)))
-    panels.inclusion(ax, found)
+    """Draw how often each variable was selected, by its true form.
+
+    Lines span two Monte Carlo errors either way. Of more than 30 variables, those most often
+    wrong are named, and the others are averaged.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1"], ms.designs.davey(50), reps=10)
+    >>> ms.plots.inclusion(study).axes[0].get_xlabel()
+    'selected, in 10 replications'
+    """
+    found = _answered(findings.inclusion(note(_simulation(study), [SELECTED])))
+    rows = panels.bars(found)
+    figure, (ax,) = grid(1, 5.0, 0.8 + 0.18 * len(rows))
+    panels.inclusion(ax, rows, found.reps)
     return figure
 
 
 def complexity(study: Study) -> "Figure":
-    """The 3 x 3 table of true against fitted complexity."""
-    found = _answered(detail.complexity(*_replications(study)))
-    figure, (ax,) = _grid(1, 3.9, 3.2)
+    """Draw the 3 x 3 table of true against fitted complexity.
+
+    Each cell has the mean number of variables, and is shaded by its share of the row.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(ms.methods.Stepwise(), ms.designs.davey(100), reps=10)
+    >>> ms.plots.complexity(study).axes[0].get_xlabel()
+    'fitted'
+    """
+    found = _answered(findings.complexity(_noted_for(study, tables.complexity_cells()[0])))
+    figure, (ax,) = grid(1, 3.9, 3.2)
     panels.complexity(ax, found)
     return figure
 
 
 def pmse(study: Study) -> "Figure":
-    """The distribution of pmse over the replications."""
-    found = _answered(detail.pmse(*_replications(study)))
-    figure, (ax,) = _grid(1, 5.0, 2.8)
+    """Draw a histogram of pmse, with its median and that of the true model.
+
+    Values more than five interquartile ranges above the third quartile are only counted.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(ms.methods.Stepwise(), ms.designs.davey(100), reps=10)
+    >>> ms.plots.pmse(study).axes[0].get_legend().get_texts()[1].get_text()
+    'true model 25.000'
+    """
+    found = _answered(findings.pmse(_noted_for(study, prediction.pmse)))
+    figure, (ax,) = grid(1, 5.0, 2.8)
     panels.pmse(ax, found)
     return figure
 
 
 def bounds(study: Study, *claims: Claim) -> "Figure":
-    """Each claim's bounds as they narrow, until it is settled."""
+    """Draw each claim's estimate and bounds as they narrow, until it is settled.
+
+    On a grid or a search, each panel is of the design that decided its claim, and names it.
+
+    Parameters
+    ----------
+    study : Study
+    *claims : Claim
+        They are judged together, as by ``study.shows``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1"], ms.designs.davey(50))
+    >>> len(ms.plots.bounds(study, ms.type1 <= 0.2, ms.type2 <= 0.2).axes)
+    2
+    """
     check_claims(claims)
     require()
-    verdicts = judge(experiment_of(study), claims, trace=True).record.verdicts
-    figure, axes = _grid(len(verdicts), 3.9, 2.4)
+    experiment = experiment_of(study)
+    verdicts = judge(experiment, claims, trace=True).record.verdicts
+    titles = distinct((verdict.claim for verdict in verdicts), 36)
+    figure, axes = grid(len(verdicts), 3.9, 2.4)
     for ax, verdict in zip(axes, verdicts, strict=True):
-        panels.bounds(ax, verdict)
+        colour = OUTCOMES[verdict.outcome]
+        panels.bounds(ax, verdict, colour)
+        panels.heading(ax, titles[verdict.claim], verdict.outcome.upper(), colour)
+        if verdict.is_difference:
+            ax.set_ylabel("difference", size=panels.SMALL, color=GREY)
+        if verdict.position is not None:
+            design = panels.short(experiment.grid.label(verdict.position), 44)
+            ax.set_xlabel(f"replications on {design}", **panels.LITERAL)
     return figure
 
 
 def compare(first: Study, *others: Study) -> "Figure":
-    """The main measures of several studies, side by side."""
-    studies = first, *others
-    wanted = [measure for measure in tables.OVERALL if str(measure) in COMPARED]
+    """Draw the four error rates, median pmse and model size of several studies, side by side.
+
+    Lines span two Monte Carlo errors either way.
+
+    Parameters
+    ----------
+    first, *others : Study
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> methods = ms.methods.Stepwise(), ms.methods.Stepwise(criterion="bic")
+    >>> studies = [ms.Study(method, ms.designs.davey(100), reps=10) for method in methods]
+    >>> len(ms.plots.compare(*studies).axes)
+    6
+    """
+    simulations = [_simulation(study) for study in (first, *others)]
     found = []
-    for study in studies:
-        simulation, reps = _replications(study)
-        series = simulation.survey(tables.applicable(wanted, study.design), reps)
-        found.append({row["name"]: row for row in map(detail.estimated, series) if row["reps"]})
+    for simulation in simulations:
+        wanted = [m for m in registry.summarised(simulation.design) if str(m) in COMPARED]
+        surveyed = simulation.survey(tables.applicable(wanted, simulation.design))
+        estimates = {str(series.measure): tables.estimate(series) for series in surveyed}
+        found.append({name: (e.value, e.mcse) for name, e in estimates.items() if e.reps})
     names = [name for name in COMPARED if any(name in rows for rows in found)]
     if not names:
         raise FitError("No replication gave a value.", "See why with study.summary().")
-    alike = len({repr(study.design) for study in studies}) == 1
-    labels = [experiment_of(s).method.label + f" on {s.design!r}" * (not alike) for s in studies]
-    figure, axes = _grid(len(names), 3.4, 0.7 + 0.25 * len(studies))
+    labels = _labels(simulations)
+    figure, axes = grid(len(names), 3.4, 0.7 + 0.25 * len(simulations))
     for ax, name in zip(axes, names, strict=True):
-        lacking = {"value": np.nan, "mcse": np.nan}
-        panels.estimates(ax, name, [rows.get(name, lacking) for rows in found])
+        panels.estimates(ax, name, [rows.get(name, (math.nan, math.nan)) for rows in found])
         if ax.get_position().x0 == axes[0].get_position().x0:
-            ax.set_yticklabels([panels.short(label, 48) for label in labels], **panels.LITERAL)
-    return figure
-
-
-def effects(design: Design, variables: Names = None) -> "Figure":
-    """A design's true functions, over a rug of its first data set (BSR, Figure 3).
-
-    The shade is the range within which fitted curves are checked.
-    """
-    require()
-    truths, data = checked_design(design).truths, design.draw()
-    true = [name for name, truth in truths.items() if truth != "noise"]
-    names = _named(variables, design) or (true or list(truths))[: detail.MOST_PANELS]
-    figure, axes = _grid(len(names), 3.2, 2.3)
-    for ax, name in zip(axes, names, strict=True):
-        panel, x = detail.axis(data, name), design.truth.grid(name)
-        checked = [x[0], x[-1]]
-        if not panel["discrete"]:
-            x = np.linspace(min(x[0], *panel["rug"]), max(x[-1], *panel["rug"]), 401)
-        y = design.truth.signal.part(name, x)
-        diagnostics.effect(ax, panel | {"x": x, "y": y, "checked": checked, "truth": truths[name]})
-    return figure
-
-
-def correlations(design: Design, variables: Names = None) -> "Figure":
-    """The correlations of a design's covariates; a category has a column for each level.
-
-    Of more than 40 variables, the default is the true ones and then the first of the noise.
-    """
-    require()
-    truths = checked_design(design).truths
-    names = _named(variables, design) or design.schema.ordered(list(truths)[:_MOST_VARIABLES])
-    columns = {}
-    for name in names:
-        column = design.truth.column(name)[:_CORRELATED_ROWS]
-        if (dtype := design.schema.levels.get(name)) is None:
-            columns[name] = column
-        else:
-            levels = enumerate(dtype.categories)
-            columns |= {f"{name} = {level}": (column == k).astype(float) for k, level in levels}
-    side = min(2.5 + 0.24 * len(columns), 9)
-    figure, (ax,) = _grid(1, side + 0.8, side - 0.3)
-    diagnostics.correlations(ax, list(columns), pd.DataFrame(columns).corr().to_numpy().tolist())
-    left_out = len(truths) - len(names) if variables is None else 0
-    panels.heading(ax, "Correlations", f"{left_out} more variables are left out" * bool(left_out))
+            ax.set_yticklabels(labels, **panels.LITERAL)
     return figure
 
 
 def residuals(study: Study, variables: Names = None, *, replication: int = 0) -> "Figure":
-    """One fit's residuals against each covariate, with a local quadratic smooth (BSR, Figure 4).
+    """Draw one fit's residuals against each covariate, with a smooth.
 
-    They are y less its fitted mean; in a Cox design, martingale residuals. The default is the
-    first 20 continuous covariates, the true ones first.
+    Residuals are y less its fitted mean; for survival times, martingale residuals. The smooth is
+    loess of degree 2 and span 0.75, or a discrete variable's means (Binder, Sauerbrei and Royston
+    2011, Figure 4). A row in which the covariate is missing is left out of its panel.
+
+    Parameters
+    ----------
+    study : Study
+    variables : str or sequence of str, optional
+        By default the first 20 continuous covariates, the true ones first.
+    replication : int
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(ms.methods.Stepwise(), ms.designs.friedman_silverman())
+    >>> len(ms.plots.residuals(study, ["x1", "x2"], replication=3).axes)
+    2
     """
-    _replications(study)
-    design, truths = study.design, study.design.truths
-    names = _named(variables, design)
+    design = _simulation(study).design
+    if design.outputs > 1:
+        raise InputError(
+            f"A row has no single residual in a design with {design.outputs} outputs.",
+            "Get the data and the fit with study.replay(0), and draw the output that you want.",
+        )
+    names = named(variables, design)
     if names is None:
-        first = list(truths)[:_MOST_VARIABLES]
+        first = list(design.truths)[: 2 * _MOST_RESIDUAL_PANELS]
         names = (list(filter(design.truth.is_continuous, first)) or first)[:_MOST_RESIDUAL_PANELS]
     data, fit = study.replay(replication)
+    left = _residuals(data, fit)
+    figure, axes = grid(len(names), 3.0, 2.2)
+    for ax, axis in zip(axes, curve_data.axes(data, names), strict=True):
+        values = data.block[design.schema.position[axis.name]]
+        points = values[~np.isnan(values)], left[~np.isnan(values)]
+        # An error of measurement can make a discrete variable continuous.
+        few = bool(axis.levels) or (axis.is_discrete and len(set(points[0])) <= MOST_DISCRETE)
+        smooth = _means(*points) if few else _loess(*points)
+        diagnostics.residuals(ax, replace(axis, is_discrete=few), points, smooth)
+        remark = f"{axis.truth}; {'selected' if axis.name in fit.selected else 'left out'}"
+        panels.heading(ax, axis.label, remark if len(smooth[0]) else f"{remark}; no smooth")
+    figure.supylabel(design.truth.family.residual_name, size=10)
+    return figure
+
+
+def _simulation(study: Study) -> Simulation:
+    """Check all that a study's figure needs, before any fit."""
+    require()
+    return experiment_of(study).single("A figure")
+
+
+def _noted_for(study: Study, measure: Measure) -> Noted:
+    simulation = _simulation(study)
     try:
-        left = _residuals(data, fit)
-    except UnanswerableError as error:
-        raise error.asked_by("This figure") from None
-    figure, axes = _grid(len(names), 3.0, 2.2)
-    for ax, name in zip(axes, names, strict=True):
-        panel, values = detail.axis(data, name), data.block[design.schema.position[name]]
-        x, smooth = _means(values, left) if panel["discrete"] else _loess(values, left)
-        remark = f"{truths[name]}; {'selected' if name in fit.selected else 'left out'}"
-        remark += "" if len(x) else "; no smooth"
-        drawn = {"values": values, "residuals": left, "x": x, "smooth": smooth, "remark": remark}
-        diagnostics.residuals(ax, panel | drawn)
-    figure.supylabel("martingale residual" if design.family == "cox" else "residual", size=10)
-    return figure
+        facts = measure.scorer(simulation.design).facts
+    except ClaimError as error:
+        raise FitError(f"There is nothing to draw. {error.cause}", error.remedy) from None
+    return note(simulation, facts)
 
 
-def size_curve(table: pd.DataFrame) -> "Figure":
-    """In-sample and out-of-sample error by model size, from ``ms.methods.size_curve(X, y)``."""
-    require()
-    columns = ["size", "in_sample", "out_of_sample", "se"]
-    if not isinstance(table, pd.DataFrame) or not set(columns) <= set(table.columns):
-        raise InputError(
-            f"This {type(table).__name__} is not a table of errors by size.",
-            "Write ms.plots.size_curve(ms.methods.size_curve(X, y)).",
-        )
-    figure, (ax,) = _grid(1, 5.5, 3.2)
-    diagnostics.errors_by_size(ax, {column: table[column].tolist() for column in columns})
-    return figure
-
-
-def lasso_path(model: Any, X: Any = None) -> "Figure":
-    """The coefficients of a fitted ``ms.methods.Lasso`` or ``Ridge`` as the penalty falls.
-
-    With the `X` that it was fitted on, they are for one standard deviation of each column.
-    """
-    require()
-    path = getattr(model, "path_", None)
-    if not isinstance(path, pd.DataFrame) or path.index.name != "penalty":
-        raise InputError(
-            f"{model!r:.80} has no path of coefficients.",
-            "Give a fitted ms.methods.Lasso or Ridge, as in Lasso().fit(X, y).",
-        )
-    path = path[path.index > 0]  # the axis is logarithmic
-    if X is not None:
-        model.predict(X)  # refuses other columns than those that it was fitted on
-        by_name = isinstance(X, pd.DataFrame) and set(path.columns) <= set(X.columns)
-        path = path * np.asarray(X[path.columns] if by_name else X, float).std(axis=0)
-    sizes = path.abs().to_numpy()
-    entry = np.where(sizes.any(axis=0), (sizes > 0).argmax(axis=0), len(path))
-    order = path.columns[np.lexsort((-sizes.max(axis=0), entry))]
-    figure, (ax,) = _grid(1, 6.5, 3.4)
-    slopes = {str(name): path[name].tolist() for name in order}
-    diagnostics.path(ax, path.index.tolist(), slopes, model.penalty_)
-    ax.set_ylabel("coefficient" if X is None else "coefficient for one standard deviation")
-    return figure
-
-
-def _grid(count: int, width: float, height: float) -> tuple["Figure", list["Axes"]]:
-    # Imported here so that this module, like the rest of the package, loads without the extra.
-    from pytest_modelsel.reports.canvas import grid
-
-    return grid(count, width, height)
-
-
-def _replications(study: Study) -> tuple[Simulation, int]:
-    """Check all that a study's figure needs before any fit, and give its replications."""
-    require()
-    simulation = experiment_of(study).single("A figure")
-    return simulation, simulation.settings.estimate_reps
-
-
-def _named(variables: Names, design: Design) -> list[str] | None:
-    if variables is None:
-        return None
-    names = dict.fromkeys([variables] if isinstance(variables, str) else map(str, variables))
-    if not names:
-        raise InputError("There is no variable to draw.", "Name one, or leave variables out.")
-    return [one_of("variable", name, design.schema.position) for name in names]
-
-
-def _answered(found: detail.Plain) -> detail.Plain:
-    if "refusal" in found:
+def _answered(found: T | Absent) -> T:
+    if isinstance(found, Absent):
         raise FitError(
-            f"There is nothing to draw: {found['refusal'].rstrip('.')}.",
+            f"There is nothing to draw. {found.reason}",
             "See what the fits can answer with study.summary(), or one fit with study.replay(0).",
         )
     return found
 
 
+def _labels(simulations: list[Simulation]) -> list[str]:
+    """A short name for each study, which is no other's."""
+    names = [method_name(simulation.method) for simulation in simulations]
+    if len({repr(simulation.design) for simulation in simulations}) > 1:
+        names = [
+            f"{name} on {each.design!r}" for name, each in zip(names, simulations, strict=True)
+        ]
+    names = [f"{k}. {n}" if names.count(n) > 1 else n for k, n in enumerate(names, start=1)]
+    return list(distinct(names, 48).values())
+
+
 def _residuals(data: Dataset, fit: ReadFit) -> Floats:
-    if data.design.family != "cox":
-        return data.response - fit.predict(data.X)
-    time, event = data.response
-    score = fit.linear_predictor(data.X)
-    hazard = np.exp(score - score.max())
-    # Breslow's cumulative baseline hazard, over the distinct times.
-    _, when = np.unique(time, return_inverse=True)
-    at_risk = np.bincount(when, hazard)[::-1].cumsum()[::-1]
-    left: Floats = event - hazard * (np.bincount(when, event) / at_risk).cumsum()[when]
-    return left
+    family = data.design.truth.family
+    try:
+        predicted = fit.link(data.block) if family.survival else fit.mean(data.block)
+    except UnanswerableError as error:
+        raise error.asked_by("This figure") from None
+    return family.residuals(data.response, predicted)
 
 
 def _means(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import pytest_modelsel as ms
-from pytest_modelsel.reports.detail import detail, facts
+from pytest_modelsel.records import Failure, Record, Run
+from pytest_modelsel.reports.data.detail import detail_of_claims, detail_of_estimates
+from pytest_modelsel.reports.data.facts import page_facts
+from pytest_modelsel.reports.page import Page
 from pytest_modelsel.studies.experiment import Experiment
 from pytest_modelsel.studies.judging import judge
 from pytest_modelsel.studies.study import experiment_of
@@ -44,12 +47,30 @@ def recorded(study, *claims, test="test_a.py::test_a"):
     """The record that the plugin would make with --modelsel-html."""
     plain = experiment_of(study)
     experiment = _FOR_PAGE.setdefault(
-        study, Experiment(replace(plain.setup, noted=facts), plain.designs)
+        study, Experiment(replace(plain.setup, noted=page_facts, asks_again=False), plain.designs)
     )
-    reps = experiment.settings.reps
-    record = judge(experiment, claims, trace=True).record if claims else experiment.record(reps)
-    found = detail(experiment.at(0), record.replications)
-    return replace(record, test=test, command=f"pytest {test}", detail=found)
+    if claims:
+        record, trials, _ = judge(experiment, claims, trace=True)
+        detail = detail_of_claims(experiment, record, trials)
+    else:
+        experiment.at(0).survey([ms.failures])
+        record = experiment.record(experiment.settings.reps)
+        detail = detail_of_estimates(experiment, experiment.at(0))
+    record = replace(record, test=test, command=f"pytest {test}", detail=detail)
+    return Record.from_dict(record.to_dict())
+
+
+@pytest.fixture(scope="session")
+def page():
+    """page(records): the page of a run in which a test fails if its record does not pass."""
+    shared = Page()
+
+    def page(records, failures=(), **run):
+        missed = [record for record in records if not (record.passed or record.expected)]
+        own = [Failure(record.test, "; ".join(record.complaints)) for record in missed]
+        return shared.html(Run(list(records), [*own, *failures], **run))
+
+    return page
 
 
 @pytest.fixture(scope="session", name="recorded")

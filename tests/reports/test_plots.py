@@ -44,7 +44,7 @@ def test_names_appear_as_typed(awkward, parsed, name):
 
 def test_curves_draws_the_variables_asked_for(study):
     noise, slope = plots.curves(study, ["x3", "x2"]).axes
-    assert texts(noise) == ["x3", "noise, bent in 0 of 12"]
+    assert texts(noise) == ["x3", "noise, nonlinear in 0 of 12"]
     x, y = line(slope, "mean of the fits")[:, :-1]
     assert y == pytest.approx(x - x.mean())
 
@@ -65,7 +65,7 @@ def test_complexity_and_pmse_draw_the_studys_own_figures(study):
 def test_bounds_end_at_the_verdict(study):
     (ax,) = plots.bounds(study, ms.type2 <= 0.05).axes
     assert ax.lines[0].get_xydata()[-1].tolist() == [12, 0.5]
-    assert texts(ax) == ["type2 <= 0.05", "✗ FAIL"]
+    assert texts(ax) == ["type2 <= 0.05", "FAIL"]
 
 
 def test_compare_leaves_a_gap_where_a_method_cannot_answer(study, small):
@@ -74,6 +74,37 @@ def test_compare_leaves_a_gap_where_a_method_cannot_answer(study, small):
     assert values["type2"] == [0.5, 1]
     assert values["type2_shape"] == pytest.approx([0.5, np.nan], nan_ok=True)
     assert axes[3].get_yticklabels()[0].get_text() == "slope_only"
+
+
+def test_compare_tells_lambdas_apart(small):
+    methods = lambda X, y: ["x1"], lambda X, y: ["x2"]
+    ax = plots.compare(*(ms.Study(method, small, reps=2) for method in methods)).axes[0]
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert labels == ["lambda X, y: ['x1']", "lambda X, y: ['x2']"]
+
+
+def test_on_a_grid_bounds_name_their_design_and_other_figures_refuse(small):
+    study = ms.Study(lambda X, y: list(X)[: len(X) // 10], ms.Grid(small, n=[10, 30]))
+    assert "n=30" in plots.bounds(study, ms.type1 <= 0.2).axes[0].get_xlabel()
+    with pytest.raises(InputError, match="about one design"):
+        plots.inclusion(study)
+
+
+def test_residuals_leave_out_the_rows_in_which_a_covariate_is_missing(small):
+    design = small.replace(observe=lambda rng, X, y: (X.mask(rng.random(X.shape) < 0.2), y))
+    study = ms.Study(lambda X, y: ms.Fit(predict=lambda X: X["x2"].fillna(0)), design)
+    data = design.draw()
+    x, y = line(plots.residuals(study, "x1").axes[0], "residuals")
+    seen = data.X["x1"].notna()
+    assert x.tolist() == data.X["x1"][seen].tolist()
+    assert y == pytest.approx((data.y - data.X["x2"].fillna(0))[seen].to_numpy())
+
+
+def test_a_variable_in_an_interaction_has_no_curve(small):
+    design = small.replace(effects={("x1", "x2"): 1.0, "x3": 1.0})
+    assert [texts(ax)[0] for ax in plots.effects(design).axes] == ["x3"]
+    with pytest.raises(InputError, match="no curve of its own: x1"):
+        plots.curves(ms.Study(slope_only, design), "x1")
 
 
 def test_effects_draws_the_true_functions(small):

@@ -1,8 +1,9 @@
 import math
+from dataclasses import replace
 
 import pytest
 
-from pytest_modelsel.display import text
+from pytest_modelsel.display import names, text
 from pytest_modelsel.records import Record, Run, Verdict
 
 
@@ -46,6 +47,33 @@ def test_long_claims_notes_and_figures_stay_within_80_columns():
     lines = text.table(record(row, notes=["x" * 200]))
     assert max(map(len, lines)) <= 80
     assert "".join(lines).count("name") == 20
+
+
+def test_the_totals_say_which_outcomes_were_expected():
+    failed, undecided = (verdict("a", kind, 1, 0, 2, 9) for kind in ("fail", "undecided"))
+    expected = record(undecided, expected=True, reason="too few rows")
+    run = Run([record(failed), expected, replace(record(undecided), rule="not_refuted")])
+    assert text.totals(run).startswith(
+        "0 claims passed, 1 failed, 1 not refuted, 1 undecided as expected,"
+    )
+    assert text.table(expected)[-1].endswith("not to pass: too few rows")
+
+
+def test_rounding_noise_is_no_estimate_but_a_tiny_unit_is():
+    noise = verdict("ped0 <= 1", "pass", 3.7e-17, 0, 0.9, 20)
+    assert text.estimate(noise) == "0.000"
+    assert text.estimate(replace(noise, high=1e-16)) == "3.7e-17"
+
+
+@pytest.mark.parametrize(
+    "middles", [("1", "2", "10"), ("a" * 30 + "1", "a" * 30 + "2", "b" * 30 + "1", "b" * 30 + "2")]
+)
+def test_shortened_names_stay_distinct(middles):
+    given = [f"concentration_of_marker_{middle}_in_serum_at_baseline" for middle in middles]
+    shown = names.distinct([*given, "age"], 22)
+    assert len(set(shown.values())) == len(given) + 1
+    assert max(map(len, shown.values())) <= 22
+    assert shown["age"] == "age"
 
 
 def test_a_name_cannot_steer_the_terminal():

@@ -1,10 +1,12 @@
 """All that a report shows, as plain data."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pytest_modelsel.errors import Place
+from pytest_modelsel.records import detail, packing
+from pytest_modelsel.records.detail import Detail
 
 Outcome = Literal["pass", "fail", "undecided"]
 
@@ -122,8 +124,8 @@ class Record:
 
     `command` is the shell command that reruns the test, and `pins_seed` says that it needs the
     seed even if that is 0. `detail` holds what the figures draw, if a report asked for it.
-    `expected` says that the test passed or was an xfail, whatever became of the claims, and
-    `reason` is that of the xfail.
+    `expected` says that the test did not fail, whatever became of the claims, and `reason` is
+    that of its xfail or its skip.
     """
 
     method: str
@@ -145,7 +147,7 @@ class Record:
     pins_seed: bool = False
     expected: bool = False
     reason: str = ""
-    detail: dict[str, Any] | None = field(default=None, repr=False)
+    detail: Detail | None = field(default=None, repr=False)
 
     @property
     def passed(self) -> bool:
@@ -173,11 +175,6 @@ class Record:
         lenient = self.rule == "not_refuted" and verdict.outcome == "undecided"
         return lenient or verdict.outcome == "pass"
 
-    @property
-    def first_replay(self) -> str:
-        """How to run the first replication alone."""
-        return self.replay_command(Place(self.seed, 0))
-
     def replay_of(self, row: Verdict | Drift) -> str:
         """How to run a row's offending replication alone; empty if it has none."""
         if row.replay is None:
@@ -197,14 +194,15 @@ class Record:
 
     def to_dict(self) -> dict[str, Any]:
         """The record in built-in types, to travel between processes."""
-        return asdict(self)
+        fields: dict[str, Any] = packing.packed(self)
+        return fields
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Record":
         """The inverse of `to_dict`."""
-        kinds = {"verdicts": Verdict, "drifts": Drift, "estimates": Estimated}
-        rows = {name: [kind(**row) for row in fields[name]] for name, kind in kinds.items()}
-        return cls(**{**fields, **rows})
+        classes = vars(detail) | {kind.__name__: kind for kind in (cls, Verdict, Drift, Estimated)}
+        record: Record = packing.unpacked(fields, classes)
+        return record
 
 
 @dataclass(frozen=True)
@@ -217,8 +215,12 @@ class Failure:
 
 @dataclass(frozen=True)
 class Run:
-    """A run of pytest, in the order of the source. Until it has `finished`, more may follow."""
+    """A run of pytest, in the order of the source. Until it has `finished`, more may follow.
+
+    `failed_elsewhere` counts the failed tests that did not use the plugin.
+    """
 
     records: list[Record]
     failures: list[Failure] = field(default_factory=list)
     finished: bool = True
+    failed_elsewhere: int = 0
