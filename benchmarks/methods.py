@@ -1,10 +1,11 @@
-"""How many times faster the reference methods are than R, in CPU time on one thread.
+"""How many times faster the reference methods are than R and than 0.1.0, in CPU time on one thread.
 
-Run as ``python benchmarks/methods.py``. It needs Rscript on the PATH, with MASS, leaps, glmnet and
-survival. Each ratio is the median over data sets that both sides fit in the same run.
+Run as ``python -m benchmarks methods``. It needs the project's git history, and Rscript on the PATH
+with MASS, leaps, glmnet and survival. Both sides fit the same data sets in the same run.
 """
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,21 @@ from pytest_modelsel.methods import MFP, BestSubset, Lasso, Ridge, Splines, Step
 Data = tuple[pd.DataFrame, Any]
 Row = tuple[str, str, float, str]
 
+ROOT = Path(__file__).parents[1]
+RELEASED = "eeb4dde"  # 0.1.0
+ONE_THREAD = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# Fits what it is sent with the package in the working directory, and prints the CPU seconds.
+TIMER = """
+import pickle, sys, time
+while True:
+    try:
+        method, data = pickle.load(sys.stdin.buffer)
+    except EOFError:
+        break
+    start = time.process_time()
+    method.fit(*data)
+    print(time.process_time() - start, flush=True)
+"""
 DRAWS = 7
 PEERS = {
     "stepAIC": "MASS::stepAIC",
@@ -35,9 +51,9 @@ PEERS = {
 }
 
 
-def binder(n: int, family: str = "gaussian") -> list[Data]:
+def binder(n: int, family: str = "gaussian", draws: int = DRAWS) -> list[Data]:
     design = designs.binder(n=n, family=family)
-    return [(d.X, d.y) for d in (design.draw(seed=0, replication=r) for r in range(DRAWS))]
+    return [(d.X, d.y) for d in (design.draw(seed=0, replication=r) for r in range(draws))]
 
 
 def correlated(p: int) -> list[Data]:
@@ -70,7 +86,7 @@ def r_seconds(peer: str, family: str, datasets: list[Data]) -> list[float]:
             X.join(y if family == "cox" else y.rename("y")).astype(float).to_csv(file, index=False)
         output = subprocess.check_output(
             ["Rscript", Path(__file__).with_suffix(".R"), peer, family, *files],
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            env=ONE_THREAD,
         )
     return [float(line) for line in output.split()]
 
@@ -82,10 +98,51 @@ def compare(where: str, datasets: list[Data], peer: str, *ours: tuple[Any, str])
         yield f"{method} on {where}", PEERS[peer], float(np.median(ratios)), target
 
 
-def run() -> Iterator[Row]:
-    """Yield what was timed, beside what, how many times faster it was, and the target."""
+def timer(folder: Path) -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-W", "ignore", "-c", TIMER]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, cwd=folder, env=ONE_THREAD, stdin=pipe, stdout=pipe)
+
+
+def seconds_in(process: Any, method: Any, data: Data) -> float:
+    pickle.dump((method, data), process.stdin)
+    process.stdin.flush()
+    return float(process.stdout.readline())
+
+
+def beside_the_release() -> Iterator[Row]:
+    """Ratios of total times, since a few nearly separated data sets take much of a study's."""
+    cases = [
+        (MFP(family="binomial"), 200, 100, "at least 3"),
+        (MFP(family="cox"), 200, 100, "at least 4"),
+        (MFP(family="poisson"), 200, 20, "none"),
+        (MFP(), 200, 100, "none"),
+        *(
+            (method(family=family), n, draws, "none")
+            for method in (Stepwise, Splines)
+            for family in ("binomial", "cox")
+            for n, draws in ((200, 20), (5000, 2))
+        ),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "released.tar")
+        subprocess.check_call(["git", "archive", "-o", archive, RELEASED], cwd=ROOT)
+        subprocess.check_call(["tar", "xf", archive], cwd=folder)
+        with timer(Path(folder)) as released, timer(ROOT) as current:
+            for method, n, draws, target in cases:
+                datasets = binder(n, method.family, draws)
+                times = [
+                    [seconds_in(process, method, data) for process in (released, current)]
+                    for data in [datasets[0], *datasets]
+                ]
+                before, now = np.sum(times[1:], axis=0)  # the first fit also imports
+                yield f"{method} on binder(n={n})", "version 0.1.0", float(before / now), target
+
+
+def beside_r() -> Iterator[Row]:
+    """Each ratio is a median over data sets."""
     if not shutil.which("Rscript"):
-        print("Skipping the reference methods: Rscript is not on the PATH.", file=sys.stderr)
+        print("Skipping the comparison with R: Rscript is not on the PATH.", file=sys.stderr)
         return
     for n in (200, 500):
         on = f"binder(n={n})", binder(n)
@@ -102,6 +159,12 @@ def run() -> Iterator[Row]:
     for family in ("binomial", "poisson", "cox"):
         ours = [(method(family=family), "none") for method in (Stepwise, MFP, Splines)]
         yield from compare("binder(n=200)", binder(200, family), "stepAIC", *ours)
+
+
+def run() -> Iterator[Row]:
+    """Yield what was timed, beside what, how many times faster it was, and the target."""
+    yield from beside_the_release()
+    yield from beside_r()
 
 
 if __name__ == "__main__":

@@ -31,7 +31,33 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return selected
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Select among the columns of X, an array or a DataFrame, and fit the chosen model."""
+        """Select among the columns of X, and fit the chosen model.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            Finite numbers. The columns of an array are named ``x0``, ``x1``, and so on.
+        y : Series, DataFrame or array
+            The response, matched to X by position. For ``family="cox"``, a DataFrame with the
+            columns ``time`` and ``event``, or an array of those two columns.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        InputError
+            If an option or the data cannot be used.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> Stepwise().fit(X, y).selected_
+        ['sex', 'bmi', 'bp', 's1', 's2', 's5']
+        """
         inputs = read_inputs(X, y, regression_for(self.family).read, self.forced)
         self._support, self._equation = self._select(inputs)
         self._labels = inputs.names if isinstance(X, pd.DataFrame) else None
@@ -43,7 +69,26 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def linear_predictor(self, X: Any) -> Floats:
-        """Predict on the scale of the link. A DataFrame's columns are matched by name."""
+        """Predict on the scale of the link: the log odds, the log mean or the log hazard.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            All the columns that `fit` was given, selected or not. A DataFrame's match by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> model = Stepwise(family="binomial").fit(X, y > 140)
+        >>> model.linear_predictor(X[:2]).round(1).tolist()
+        [1.8, -2.8]
+        """
         self._require_fitted()
         if self._labels and isinstance(X, pd.DataFrame) and X.columns.tolist() != self._labels:
             if missing := [name for name in self._labels if name not in X.columns]:
@@ -62,16 +107,71 @@ class Selector(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self._equation(self._terms(columns[self._support]))
 
     def predict(self, X: Any) -> Floats:
-        """The mean of y; for a Cox model, the log hazard relative to the average training row."""
+        """Predict the mean of y.
+
+        A Cox model has none, and gives the log hazard relative to the average training row.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            All the columns that `fit` was given, selected or not. A DataFrame's match by name.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> model = Stepwise(family="binomial").fit(X, y > 140)
+        >>> model.predict(X[:2]).round(2).tolist()
+        [0.86, 0.06]
+        """
         return regression_for(self.family).prediction(self.linear_predictor(X))
 
     def get_support(self, indices: bool = False) -> Mask | Indices:
-        """The selected columns, as a mask or as positions."""
+        """The selected columns.
+
+        Parameters
+        ----------
+        indices : bool
+            Give their positions instead of a mask.
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> Stepwise().fit(X, y).get_support(indices=True).tolist()
+        [1, 2, 3, 4, 5, 8]
+        """
         self._require_fitted()
         return np.flatnonzero(self._support) if indices else self._support.copy()
 
     def summary(self) -> pd.DataFrame:
-        """The fitted model, one row for each term. Standard errors ignore the selection."""
+        """The fitted model, as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term, with ``coef``, its standard error ``se``, ``statistic`` =
+            coef / se, and the two-sided ``p``. These ignore the selection. A penalised fit has
+            only ``coef``.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> Stepwise().fit(X, y).summary().loc["bmi"].round(1).to_dict()
+        {'coef': 529.9, 'se': 65.6, 'statistic': 8.1, 'p': 0.0}
+        """
         self._require_fitted()
         return self._equation.table()
 
@@ -85,7 +185,16 @@ class LinearSelector(Selector):
 
     @property
     def coef_(self) -> Floats:
-        """One coefficient for each column of X: 0 for those left out."""
+        """One coefficient for each column of X, on its own scale: 0 for those left out.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import BestSubset
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> BestSubset(size=2).fit(X, y).coef_.round().tolist()
+        [0.0, 0.0, 675.0, 0.0, 0.0, 0.0, 0.0, 0.0, 615.0, 0.0]
+        """
         self._require_fitted()
         coefficients = np.zeros(self.n_features_in_)
         coefficients[self._support] = self._equation.slopes
@@ -93,7 +202,16 @@ class LinearSelector(Selector):
 
     @property
     def intercept_(self) -> float:
-        """The linear predictor where every column is 0."""
+        """The linear predictor where every column is 0.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import BestSubset
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> round(BestSubset().fit(X, y).intercept_, 1)
+        152.1
+        """
         self._require_fitted()
         return self._equation.intercept
 

@@ -26,20 +26,39 @@ from pytest_modelsel.methods.least_squares import LeastSquares
 class BestSubset(LinearSelector, UnpenalisedSelector):
     """Find the best least-squares model of every size, and choose among them.
 
+    With RSS the residual sum of squares of k columns, the chosen size has the least of
+
+    - "aic": ``n * log(RSS) + 2 * k``;
+    - "bic": ``n * log(RSS) + log(n) * k``;
+    - "cp": ``RSS / s2 + 2 * k``, where s2 is the error variance estimated from all the columns;
+    - "adjr2": ``RSS / (n - 1 - k)``;
+    - "cv": the out-of-sample error of `size_curve`.
+
     Parameters
     ----------
     criterion : {"bic", "aic", "cp", "adjr2", "cv"}
-        "cv" takes the size with the least out-of-sample error in `size_curve`.
+        How the size is chosen.
     size : int or None
         Take the model of this many columns, forced ones included, whatever the criterion.
     cv : int, scikit-learn splitter or list of (train, test) rows
-        The splits for "cv". With k folds, row i is in fold i mod k.
+        The splits for cross-validation. With k folds, row i is in fold i mod k.
     forced : names or positions
-        Columns that are in every model.
+        Columns that are in every model. At most 50 others are allowed.
 
     Attributes
     ----------
-    selected_, coef_, intercept_, path_
+    selected_ : list
+        The names of the selected columns, in the order of X.
+    coef_ : ndarray
+        A coefficient for each column of X: 0 for those left out.
+    intercept_ : float
+        The linear predictor where every column is 0.
+    pvalues_ : dict
+        The Wald p-value of each selected variable, which ignores the selection.
+    intervals_ : dict
+        The 95% Wald interval of each selected variable, which ignores it too.
+    path_ : DataFrame
+        The best model of each size.
 
     Examples
     --------
@@ -59,7 +78,16 @@ class BestSubset(LinearSelector, UnpenalisedSelector):
 
     @property
     def path_(self) -> pd.DataFrame:
-        """The best model of each size, rising: `size`, `terms` and `rss`."""
+        """The best model of each size, rising: `size`, `terms` and `rss`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import BestSubset
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> BestSubset().fit(X, y).path_["terms"].tolist()[:3]
+        [(), ('bmi',), ('bmi', 's5')]
+        """
         self._require_fitted()
         terms = [tuple(self._names[j] for j in np.flatnonzero(row)) for row in self._subsets]
         return pd.DataFrame({"size": self._subsets.sum(axis=1), "terms": terms, "rss": self._rss})
@@ -98,7 +126,10 @@ def size_curve(X: Any, y: Any, cv: Any = 10, *, forced: Any = ()) -> pd.DataFram
 
     Parameters
     ----------
-    X, y : arrays, or a DataFrame and a Series
+    X : DataFrame or array of shape (rows, columns)
+        Finite numbers.
+    y : Series or array
+        The response, matched to X by position.
     cv : int, scikit-learn splitter or list of (train, test) rows
         With k folds, row i is in fold i mod k.
     forced : names or positions

@@ -19,7 +19,9 @@ from pytest_modelsel.methods.least_squares import LeastSquares
 class Hierarchical(LinearSelector, UnpenalisedSelector):
     """Enter blocks of columns in order, and keep those that raise R^2 significantly.
 
-    Each block has a partial F test against the model of all the earlier blocks, kept or not.
+    Each block has a partial F test against the model of all the earlier blocks, kept or not. For
+    a block of q columns that brings the model to k columns,
+    ``F = ((RSS_before - RSS_after) / q) / (RSS_after / (n - 1 - k))``.
 
     Parameters
     ----------
@@ -32,7 +34,18 @@ class Hierarchical(LinearSelector, UnpenalisedSelector):
 
     Attributes
     ----------
-    selected_, coef_, intercept_, table_
+    selected_ : list
+        The names of the selected columns, in the order of X.
+    coef_ : ndarray
+        A coefficient for each column of X: 0 for those left out.
+    intercept_ : float
+        The linear predictor where every column is 0.
+    pvalues_ : dict
+        The Wald p-value of each selected variable, which ignores the selection.
+    intervals_ : dict
+        The 95% Wald interval of each selected variable, which ignores it too.
+    table_ : DataFrame
+        The test of each block.
 
     Examples
     --------
@@ -55,7 +68,17 @@ class Hierarchical(LinearSelector, UnpenalisedSelector):
 
     @property
     def table_(self) -> pd.DataFrame:
-        """For each block: `terms`, `F`, `df1`, `df2`, `p`, `r2`, `r2_change` and `kept`."""
+        """For each block: `terms`, `F`, `df1`, `df2`, `p`, `r2`, `r2_change` and `kept`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Hierarchical
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> model = Hierarchical({"body": ["bmi", "bp"], "age": ["age"]}).fit(X, y)
+        >>> model.table_["r2_change"].round(3).to_dict()
+        {'body': 0.396, 'age': 0.0}
+        """
         self._require_fitted()
         columns = ["terms", "F", "df1", "df2", "p", "r2", "r2_change", "kept"]
         return pd.DataFrame(list(self._tests.values()), index=list(self._tests), columns=columns)

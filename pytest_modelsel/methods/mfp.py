@@ -95,27 +95,50 @@ def _pool(z: Floats) -> Floats:
 class MFP(CurveSelector):
     """Select variables, and a fractional polynomial of up to two powers for each.
 
+    The function of x is a line (1 df), ``b * x**p`` (2 df) or ``b * x**p + c * x**q`` (4 df). The
+    powers are from -2, -1, -0.5, 0, 0.5, 1, 2 and 3, where ``x**0`` means ``log(x)``; if q equals
+    p, the second term is ``c * x**p * log(x)``. A variable that is not positive is shifted first.
+
+    With D for -2 times the log-likelihood, the best function of two powers is tested by its fall
+    in D against leaving the variable out, against the line, and against the best of one power.
+    The first that is not rejected is taken. The variables are visited in turn until none changes.
+
     Parameters
     ----------
-    select, alpha : float
-        The levels at which a variable is kept, and at which its function may be more complex.
+    select : float
+        The level at which a variable is kept. With 1, every variable is.
+    alpha : float
+        The level at which its function may be more complex.
     criterion : {"pvalue", "aic", "bic"}
-        The last two replace the tests, and ignore the levels.
+        The last two ignore the levels, and take the function with the least ``D + c * df``, where
+        c is 2 for AIC and log(n) for BIC.
     ftest : bool
         Use F tests instead of chi-square tests; Gaussian only.
-    extrapolation : {"constant", "continue"}
-        What a nonlinear term does outside the training range.
+    extrapolation : {"constant", "tangent", "continue"}
+        Outside the training range a nonlinear function keeps its last value, follows its tangent,
+        or follows its formula. A line always continues.
     family : {"gaussian", "binomial", "poisson", "cox"}
+        Least squares, or logistic, log-linear or Cox regression (with Breslow's rule for ties).
     forced : names or positions
         Variables that are never dropped. Their functions are still selected.
 
     Attributes
     ----------
-    selected_, powers_, converged_
+    selected_ : list
+        The names of the selected columns, in the order of X.
+    powers_ : dict
+        The powers of each selected variable.
+    pvalues_ : dict
+        The Wald p-value of each selected variable, which ignores the selection.
+    intervals_ : dict
+        The 95% Wald interval of each selected variable that is linear, which ignores it too.
+    converged_ : bool
+        Whether the search settled within five cycles over the variables.
 
     References
     ----------
-    The rules are those of the R package mfp2, version 1.0.1.
+    Royston and Sauerbrei (2008), *Multivariable Model-Building*, Wiley. The rules are those of the
+    R package mfp2, version 1.0.1.
 
     Examples
     --------
@@ -148,7 +171,15 @@ class MFP(CurveSelector):
 
     @property
     def powers_(self) -> dict[Hashable, tuple[float, ...]]:
-        """The powers of each selected variable: (1,) is linear, and 0 is the logarithm."""
+        """The powers of each selected variable: (1,) is linear, and 0 is the logarithm.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> x = np.linspace(1, 5, 41)
+        >>> MFP().fit(x[:, None], 1 / x + x**2).powers_
+        {'x0': (-1, 2)}
+        """
         self._require_fitted()
         return {
             name: basis.powers if isinstance(basis, FractionalPolynomial) else (1,)

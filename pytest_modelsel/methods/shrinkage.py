@@ -76,14 +76,32 @@ class Shrinkage(LinearSelector):
 
     @property
     def path_(self) -> pd.DataFrame:
-        """The coefficients of X's columns, indexed by the falling penalty."""
+        """The coefficients of X's columns, indexed by the falling penalty.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Lasso
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> Lasso([1, 10, 100]).fit(X, y).path_["bmi"].round().to_dict()
+        {100.0: 0.0, 10.0: 475.0, 1.0: 522.0}
+        """
         self._require_fitted()
         penalties = pd.Index(self._penalties, name="penalty")
         return pd.DataFrame(self._path, index=penalties, columns=self._names, copy=True)
 
     @property
     def cv_(self) -> pd.DataFrame | None:
-        """The cross-validated mean squared `error` and its `se`; None for a fixed penalty."""
+        """The cross-validated mean squared `error` and its `se`; None for a fixed penalty.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Lasso
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> Lasso([1, 10, 100]).fit(X, y).cv_["error"].round().to_dict()
+        {100.0: 5962.0, 10.0: 3258.0, 1.0: 2977.0}
+        """
         self._require_fitted()
         if self._errors is None:
             return None
@@ -163,22 +181,37 @@ class Shrinkage(LinearSelector):
 
 
 class Lasso(Shrinkage):
-    """Minimise RSS / (2n) + penalty * sum |b|, on columns standardised with divisor n.
+    """Least squares with a penalty on the absolute coefficients, which sets some to 0.
+
+    It minimises ``RSS / (2 * n) + penalty * sum(abs(b))``, on columns standardised with divisor n.
+    The penalty is the lambda of R's glmnet.
 
     Parameters
     ----------
     penalty : float, list of floats or None
-        A list is cross-validated; None cross-validates 100 values.
+        A list is cross-validated. None cross-validates 100 values, even in the logarithm,
+        from the least that selects nothing to 1e-4 of it (1e-2 if columns outnumber rows).
     cv : int, scikit-learn splitter or list of (train, test) rows
-        With k folds, row i is in fold i mod k.
+        The splits for cross-validation. With k folds, row i is in fold i mod k.
     rule : {"min", "1se"}
-        The least error, or the largest penalty within one standard error of it.
+        Take the least error, or the largest penalty within one standard error of it.
     forced : names or positions
         Columns that are not penalised.
 
     Attributes
     ----------
-    selected_, coef_, intercept_, penalty_, path_, cv_
+    selected_ : list
+        The names of the forced columns and of those with a coefficient, in the order of X.
+    coef_ : ndarray
+        A coefficient for each column of X: 0 for those left out.
+    intercept_ : float
+        The linear predictor where every column is 0.
+    penalty_ : float
+        The penalty that was used.
+    path_ : DataFrame
+        The coefficients at each penalty.
+    cv_ : DataFrame or None
+        The cross-validated error at each penalty.
 
     Examples
     --------
@@ -216,9 +249,37 @@ class Lasso(Shrinkage):
 
 
 class Ridge(Shrinkage):
-    """Minimise RSS / (2n) + penalty / 2 * sum b^2, on columns standardised with divisor n.
+    """Least squares with a penalty on the squared coefficients, which drops no column.
 
-    It takes the parameters of `Lasso`, and has its attributes. It selects every column that varies.
+    It minimises ``RSS / (2 * n) + penalty / 2 * sum(b ** 2)``, on columns standardised with
+    divisor n. The penalty is the lambda of R's glmnet, divided by the standard deviation of y.
+
+    Parameters
+    ----------
+    penalty : float, list of floats or None
+        A list is cross-validated. None cross-validates 100 values, even in the logarithm,
+        from 1e3 to 1e-4.
+    cv : int, scikit-learn splitter or list of (train, test) rows
+        The splits for cross-validation. With k folds, row i is in fold i mod k.
+    rule : {"min", "1se"}
+        Take the least error, or the largest penalty within one standard error of it.
+    forced : names or positions
+        Columns that are not penalised.
+
+    Attributes
+    ----------
+    selected_ : list
+        The names of the columns that vary, in the order of X.
+    coef_ : ndarray
+        A coefficient for each column of X: 0 for those left out.
+    intercept_ : float
+        The linear predictor where every column is 0.
+    penalty_ : float
+        The penalty that was used.
+    path_ : DataFrame
+        The coefficients at each penalty.
+    cv_ : DataFrame or None
+        The cross-validated error at each penalty.
 
     Examples
     --------

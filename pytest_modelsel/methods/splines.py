@@ -48,25 +48,48 @@ def _knots(ordered: Floats, distinct: Floats, df: int) -> tuple[float, ...]:
 
 
 class Splines(CurveSelector):
-    """Select variables, and a natural cubic spline for each, by MFP's closed test.
+    """Select variables, and a natural cubic spline for each, by the closed test of `MFP`.
 
-    The spline of `df` degrees of freedom is tested against leaving the variable out, against a
-    line, and then against splines of 2, 3, ... degrees of freedom. The first that is not rejected
-    is taken. Knots are at evenly spaced quantiles, from the minimum to the maximum.
+    A spline of d degrees of freedom is cubic between d + 1 knots, which lie at the quantiles 0,
+    1/d, ..., 1 of the variable. With D for -2 times the log-likelihood, the spline of `df` degrees
+    of freedom is tested by its fall in D against leaving the variable out, against a line, and
+    then against splines of 2, 3, ... degrees of freedom. The first that is not rejected is taken.
 
     Parameters
     ----------
-    select, alpha : float
-        The levels at which a variable is kept, and at which its function may be more complex.
+    select : float
+        The level at which a variable is kept. With 1, every variable is.
+    alpha : float
+        The level at which its function may be more complex.
     df : int
         The degrees of freedom of the most complex spline, from 1 to 20.
+    criterion : {"pvalue", "aic", "bic"}
+        The last two ignore the levels, and take the function with the least ``D + c * df``, where
+        c is 2 for AIC and log(n) for BIC.
+    ftest : bool
+        Use F tests instead of chi-square tests; Gaussian only.
+    extrapolation : {"tangent", "constant", "continue"}
+        Outside the training range a nonlinear function follows its tangent, or keeps its last
+        value. For a natural spline "continue" is the same as "tangent". A line always continues.
     family : {"gaussian", "binomial", "poisson", "cox"}
+        Least squares, or logistic, log-linear or Cox regression (with Breslow's rule for ties).
     forced : names or positions
         Variables that are never dropped. Their functions are still selected.
 
     Attributes
     ----------
-    selected_, df_, knots_, converged_
+    selected_ : list
+        The names of the selected columns, in the order of X.
+    df_ : dict
+        The degrees of freedom of each selected variable.
+    knots_ : dict
+        The knots of each nonlinear variable.
+    pvalues_ : dict
+        The Wald p-value of each selected variable, which ignores the selection.
+    intervals_ : dict
+        The 95% Wald interval of each selected variable that is linear, which ignores it too.
+    converged_ : bool
+        Whether the search settled within five cycles over the variables.
 
     Examples
     --------
@@ -101,13 +124,29 @@ class Splines(CurveSelector):
 
     @property
     def df_(self) -> dict[Hashable, int]:
-        """The degrees of freedom of each selected variable: 1 is linear."""
+        """The degrees of freedom of each selected variable: 1 is linear.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> x = np.linspace(1, 5, 41)
+        >>> Splines().fit(x[:, None], 2 * x).df_
+        {'x0': 1}
+        """
         self._require_fitted()
         return dict(zip(self.selected_, self._widths(), strict=True))
 
     @property
     def knots_(self) -> dict[Hashable, tuple[float, ...]]:
-        """The knots of each nonlinear variable, the outer two included."""
+        """The knots of each nonlinear variable, the outer two included.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> x = np.linspace(1, 5, 41)
+        >>> Splines(df=2).fit(x[:, None], x**2).knots_
+        {'x0': (1.0, 3.0, 5.0)}
+        """
         self._require_fitted()
         return {c.name: c.knots for c in self._bases if isinstance(c, NaturalSpline)}
 

@@ -98,6 +98,10 @@ def walk_by_pvalue(walk: Walk, actions: list[str], p_enter: float, p_remove: flo
 class Stepwise(LinearSelector, UnpenalisedSelector):
     """Add or remove one column at a time.
 
+    A model of k columns has the criterion ``D + c * k``, where D is -2 times its log-likelihood,
+    and c is 2 for AIC and log(n) for BIC. In a Cox model, n is the number of events. The search
+    makes the move that lowers the criterion most, until none does, as R's ``step`` does.
+
     Parameters
     ----------
     direction : {"backward", "forward"}
@@ -105,16 +109,28 @@ class Stepwise(LinearSelector, UnpenalisedSelector):
     hybrid : bool
         Allow moves in the other direction too.
     criterion : {"aic", "bic", "pvalue"}
-        The p-values are Wald tests, which in least squares are partial F tests.
+        "pvalue" moves by Wald tests instead, which in least squares are partial F tests.
     p_enter, p_remove : float
         With "pvalue", a column enters if p < p_enter and leaves if p >= p_remove.
     family : {"gaussian", "binomial", "poisson", "cox"}
+        Least squares, or logistic, log-linear or Cox regression (with Breslow's rule for ties).
     forced : names or positions
         Columns that are in every model.
 
     Attributes
     ----------
-    selected_, coef_, intercept_, steps_
+    selected_ : list
+        The names of the selected columns, in the order of X.
+    coef_ : ndarray
+        A coefficient for each column of X: 0 for those left out.
+    intercept_ : float
+        The linear predictor where every column is 0.
+    pvalues_ : dict
+        The Wald p-value of each selected variable, which ignores the selection.
+    intervals_ : dict
+        The 95% Wald interval of each selected variable, which ignores it too.
+    steps_ : DataFrame
+        The moves of the search, in order.
 
     Examples
     --------
@@ -145,7 +161,16 @@ class Stepwise(LinearSelector, UnpenalisedSelector):
 
     @property
     def steps_(self) -> pd.DataFrame:
-        """The moves in order: `action` ("add" or "remove"), `term` and its `p` at the time."""
+        """The moves in order: `action` ("add" or "remove"), `term` and its `p` at the time.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from pytest_modelsel.methods import Stepwise
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> Stepwise().fit(X, y).steps_["term"].tolist()
+        ['age', 's3', 's6', 's4']
+        """
         self._require_fitted()
         return pd.DataFrame(self._steps, columns=["action", "term", "p"])
 
