@@ -1,12 +1,15 @@
 # Rscript methods.R METHOD FAMILY FILE...: prints the CPU seconds of one fit to each file.
-suppressMessages({
-  library(MASS)
-  library(leaps)
-  library(glmnet)
-  library(survival)
-})
 arguments <- commandArgs(trailingOnly = TRUE)
 family <- arguments[2]
+package <- switch(arguments[1], stepAIC = "MASS", leaps = , leaps_matrix = "leaps", "glmnet")
+if (!requireNamespace(package, quietly = TRUE)) {
+  message("Skipping ", arguments[1], ": the R package ", package, " is not installed.")
+  quit()
+}
+suppressMessages({
+  library(package, character.only = TRUE)
+  library(survival)
+})
 
 full_model <- function(d) {
   switch(family,

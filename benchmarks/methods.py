@@ -93,6 +93,8 @@ def r_seconds(peer: str, family: str, datasets: list[Data]) -> list[float]:
 
 def compare(where: str, datasets: list[Data], peer: str, *ours: tuple[Any, str]) -> Iterator[Row]:
     theirs = r_seconds(peer, ours[0][0].family, datasets)
+    if not theirs:  # R has said which package it lacks
+        return
     for method, target in ours:
         ratios = np.divide(theirs, [our_seconds(method, data) for data in datasets])
         yield f"{method} on {where}", PEERS[peer], float(np.median(ratios)), target

@@ -44,7 +44,7 @@ class Models:
         tolerance: float = 1e-8,
     ) -> None:
         self.likelihood, self.tolerance = likelihood, tolerance
-        self.columns = np.concatenate([columns, [origin, np.zeros_like(origin)]])
+        self.columns = np.concatenate([columns, origin[None], np.zeros((1, len(origin)))])
         self.positions = positions % len(self.columns)  # so that an absent column is the zeros
         self.steps_taken = np.zeros(len(positions), dtype=np.intp)
         with np.errstate(all="ignore"):
@@ -80,8 +80,11 @@ class Models:
         score = columns @ expansion.residuals[0]
         # The origin need not lie within any model, so it is a column too: the last but one.
         targets = score + information[-2]
-        blocks = information.take(positions[:, :, None] * len(columns) + positions[:, None])
-        coefficients = _solve(blocks, targets[positions])
+        coefficients = np.empty(positions.shape)
+        for batch in self._batches(np.arange(len(positions))):
+            own = positions[batch]
+            blocks = information.take(own[:, :, None] * len(columns) + own[:, None])
+            coefficients[batch] = _solve(blocks, targets[own])
         on_all = np.zeros((len(positions), len(columns)))
         on_all[np.arange(len(positions))[:, None], positions] = coefficients
         eta = on_all @ columns
