@@ -254,15 +254,6 @@ class Design:
         return self.truth.family.name
 
     @property
-    def family_arguments(self) -> dict[str, Any]:
-        """The keywords that give a design without effects the same kind of response."""
-        family = self.truth.family
-        return {
-            "family": self._arguments["family"],
-            **({} if family.sets_noise else family.parameters),
-        }
-
-    @property
     def outputs(self) -> int:
         """The number of signals: of Gaussian responses, or of multinomial classes."""
         return self.truth.family.outputs

@@ -122,11 +122,6 @@ class Truth:
             return {"error_variance": self.noise_variance}
         return dict(self.family.parameters)
 
-    @property
-    def parameter(self) -> float:
-        """The first of `parameters`."""
-        return next(iter(self.parameters.values()), math.nan)
-
     @cached_property
     def effects(self) -> Mapping[Term, Effect]:
         """The effects as simulated: where the noise is fixed by the family, `snr` scales them."""

@@ -14,7 +14,6 @@ from pytest_modelsel.measures import derivatives
 from pytest_modelsel.measures.builtin import builtin
 from pytest_modelsel.measures.counting import counted_curves
 from pytest_modelsel.measures.measure import Measure
-from pytest_modelsel.measures.prediction import pmse as pmse
 from pytest_modelsel.measures.scoring import Blame, Fact, Scorer
 
 _POSITIVE = (0, math.inf)

@@ -61,14 +61,14 @@ def _each_denominator(measures: Iterable[Measure]) -> list[Measure]:
     return found
 
 
-def summarised(design: Design | None = None) -> list[Measure]:
+def summarised(design: Design) -> list[Measure]:
     """The rows of ``study.summary()``, of which some may have nothing to count in the design.
 
     Pairs and groups have rows only in a design that has some, since pairs are costly to probe.
     """
-    rows = [m for m in BUILT_IN if (design and design.interactions) or m not in _INTERACTIONS]
+    rows = [m for m in BUILT_IN if design.interactions or m not in _INTERACTIONS]
     rows.insert(rows.index(pmse) + 1, pmse.median())
-    grouped = [m.by_group() for m in (type1, type2, fdr)] if design and design.groups else []
+    grouped = [m.by_group() for m in (type1, type2, fdr)] if design.groups else []
     return _each_denominator(rows + grouped)
 
 

@@ -7,8 +7,7 @@ from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.measures.builtin import builtin
-from pytest_modelsel.measures.counting import Units, bits
-from pytest_modelsel.measures.counting import ones as ones
+from pytest_modelsel.measures.counting import Units, bits, ones
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Blame, Fact, Scorer
 

@@ -21,9 +21,6 @@ from pytest_modelsel.verdicts import estimates
 #: Runs these measures over a study's replications, going on past failures and refusals.
 Survey = Callable[[Sequence[Quantity]], list[Series]]
 
-CURVES = registry.CURVES
-OVERALL = tuple(registry.summarised())
-
 
 @dataclass(frozen=True)
 class Estimate:

@@ -50,7 +50,6 @@ class BaseFamily:
     #: The keywords of `Design` that belong to the family.
     defaults: ClassVar[Mapping[str, float]] = {}
     allows_outputs: ClassVar[bool] = False
-    parameter: ClassVar[str] = ""
 
     def __init__(self, outputs: int = 1, **stated: object) -> None:
         if outputs > 1 and not self.allows_outputs:

@@ -27,7 +27,6 @@ class Gaussian(BaseFamily):
     identity_link = continuous = has_unit = sets_noise = allows_outputs = True
     has_intercept = False
     defaults: ClassVar = {"error_variance": 1.0}
-    parameter = "error_variance"
 
     @property
     def noise(self) -> float:
@@ -51,7 +50,6 @@ class Binomial(BaseFamily):
     probabilities = whole_numbers = True
     classes, mean_range = 2, (0, 1)
     defaults: ClassVar = {"prevalence": 0.5}
-    parameter = "prevalence"
 
     @property
     def noise(self) -> float:
@@ -81,7 +79,6 @@ class Poisson(BaseFamily):
     log_link = whole_numbers = True
     mean_range = (0, math.inf)
     defaults: ClassVar = {"mean_count": 2.0}
-    parameter = "mean_count"
 
     @property
     def noise(self) -> float:
@@ -123,7 +120,6 @@ class Gamma(BaseFamily):
     log_link = has_unit = True
     mean_range = (0, math.inf)
     defaults: ClassVar = {"dispersion": 0.5}
-    parameter = "dispersion"
 
     @property
     def noise(self) -> float:
@@ -150,7 +146,6 @@ class Cox(BaseFamily):
     has_mean = has_variance = False
     mean_range = (0, math.inf)
     defaults: ClassVar = {"censoring": 0.3}
-    parameter = "censoring"
 
     @property
     def noise(self) -> float:
@@ -180,7 +175,6 @@ class Ordinal(BaseFamily):
     link_name = "cumulative logit"
     whole_numbers = True
     defaults: ClassVar = {"classes": 4}
-    parameter = "classes"
 
     def __init__(self, outputs: int = 1, **stated: object) -> None:
         super().__init__(outputs, **stated)
@@ -231,7 +225,6 @@ class Multinomial(BaseFamily):
     has_intercept = False
     mean_range = (0, 1)
     defaults: ClassVar = {"classes": 3}
-    parameter = "classes"
 
     def __init__(self, outputs: int = 1, **stated: object) -> None:
         super().__init__(outputs, **({"classes": outputs} if outputs > 1 else {}) | stated)
