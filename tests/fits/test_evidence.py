@@ -132,7 +132,7 @@ def test_regression_results_are_right_or_refused(read, small, family, what):
 
     def method(X, y):
         rows, model = change.rows(len(X)), sm.OLS if family == "gaussian" else sm.Logit
-        response = np.asarray(change.y(y.iloc[rows])).clip(max=1 if model is sm.Logit else None)
+        response = np.asarray(change.y(y.iloc[rows])).clip(max=1 if model is sm.Logit else np.inf)
         return model(response, change.X(X.iloc[rows])).fit(
             disp=0, method="pinv" if model is sm.OLS else "bfgs"
         )

@@ -14,8 +14,8 @@ from pytest_modelsel.fits.probing.probe import Probe
 
 _FIRST_ROWS = 16
 
-#: With more columns than this, a pair is tried only in the rows in which both have an effect.
-_FEW_COLUMNS = 12
+#: While more pairs than this are left, each is tried only in rows where both have an effect.
+_FEW_PAIRS = 200
 
 _Move = tuple[int, int]
 
@@ -27,14 +27,14 @@ def interacting_pairs(probe: Probe) -> list[tuple[int, int]]:
         return []
     moves = list(product(used, (0, 1)))
     moved = dict(zip(moves, probe.each(probe.at_end([j], end) for j, end in moves), strict=True))
-    columns = _varying(probe, used, moved)
-    left = list(combinations(columns, 2))
-    found: list[tuple[int, int]] = []
+    pairs = set(combinations(_varying(probe, used, moved), 2))
     # Most pairs that interact show it at once, and need not be tried in every row.
-    for part in (slice(_FIRST_ROWS), slice(_FIRST_ROWS, None)):
-        found += _failing(probe, left, moved, part, len(columns) <= _FEW_COLUMNS)
-        left = sorted(set(left).difference(found))
-    return sorted(found)
+    left = pairs - _failing(probe, pairs, moved, slice(_FIRST_ROWS), len(pairs) <= _FEW_PAIRS)
+    if len(left) > _FEW_PAIRS:
+        left -= _failing(probe, left, moved, slice(_FIRST_ROWS, None), every_row=False)
+    if len(left) <= _FEW_PAIRS:
+        left -= _failing(probe, left, moved, slice(None), every_row=True)
+    return sorted(pairs - left)
 
 
 def _varying(probe: Probe, used: list[int], moved: dict[_Move, Floats]) -> list[int]:
@@ -59,7 +59,7 @@ def _varying(probe: Probe, used: list[int], moved: dict[_Move, Floats]) -> list[
 
 def _failing(
     probe: Probe,
-    pairs: list[tuple[int, int]],
+    pairs: set[tuple[int, int]],
     moved: dict[_Move, Floats],
     part: slice,
     every_row: bool,
@@ -68,7 +68,7 @@ def _failing(
     everywhere = np.arange(len(probe.fitted))[part]
     acts = {move: np.abs(y - probe.fitted) > probe.threshold for move, y in moved.items()}
     trials: list[tuple[_Move, _Move, Indices]] = []
-    for (i, j), end_i, end_j in product(pairs, (0, 1), (0, 1)):
+    for (i, j), end_i, end_j in product(sorted(pairs), (0, 1), (0, 1)):
         a, b = (i, end_i), (j, end_j)
         among = everywhere if every_row else everywhere[(acts[a] & acts[b])[part]]
         if len(among := _movable(probe, a, b, among)):
