@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -219,7 +220,8 @@ class ReadFit(Fit):
         """Raise a `MethodError` if a number that an `ms.Fit` reports is not a sound one."""
         for field in ("pvalues", "intervals", "scores"):
             if self._stated.by_user and getattr(self._stated, field):
-                getattr(self, field)
+                with suppress(UnanswerableError):
+                    getattr(self, field)
 
     def remarks(self) -> list[str]:
         """What a reader should know about the probing that has been done."""

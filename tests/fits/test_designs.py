@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.special import expit
 from sklearn import linear_model
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_selection import SelectKBest, f_regression
@@ -191,3 +192,38 @@ def test_a_users_family_gives_shapes_only_with_a_link(read):
     linked = ms.Family(draw, mean=lambda s: 1e-7 * np.exp(s), link=lambda m: np.log(m * 1e7))
     fit = read(lambda X, y: linear_model.GammaRegressor().fit(X[TWO], y), of_family(linked))
     assert fit.coefficients == pytest.approx(dict(zip(TWO, fit.model.coef_, strict=True)))
+
+
+def test_proportional_odds_are_straight_whatever_their_thresholds(read, probe):
+    class Odds:
+        classes_ = (0, 1, 2, 3)
+
+        def predict_proba(self, X):
+            below = expit(np.array([-2, 0.5, 0.7]) - (1.5 * X.x1 - X.x2).to_numpy()[:, None])
+            return np.diff(below, prepend=0, append=1)
+
+    design = of_family("ordinal")
+    fit = read(lambda X, y: Odds(), design)
+    assert (fit.nonlinear, fit.interactions) == (set(), set())
+    assert fit.coefficients == pytest.approx({"x1": 1.5, "x2": -1})
+    mean_only = probe(lambda X: Odds().predict_proba(X) @ np.arange(4), design)
+    assert mean_only.selected == {"x1", "x2"}
+    with pytest.raises(UnanswerableError, match="predict_proba"):
+        _ = mean_only.nonlinear
+
+
+def test_the_pvalue_of_a_group_is_no_test_of_its_members(read, normal):
+    fit = read(lambda X, y: ms.Fit(pvalues={"a": 0.01}), normal.replace(groups={"a": TWO}))
+    fit.check_reported()
+    assert fit.scores["x3"] == -0.01
+    with pytest.raises(UnanswerableError, match="by_group"):
+        _ = fit.pvalues
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, lambda X: X], ids=["array", "frame"])
+def test_a_variable_is_tested_in_every_equation_of_a_multinomial_model(read, wrap):
+    design = of_family("multinomial", {"x1": [1, 0, -1]})
+    fit = read(lambda X, y: sm.MNLogit(wrap(y), wrap(X[TWO])).fit(disp=0), design)
+    beta, covariance = np.asarray(fit.model.params)[0], np.asarray(fit.model.cov_params())
+    wald = beta @ np.linalg.solve(covariance[::2, ::2], beta)
+    assert fit.pvalues["x3"] == pytest.approx(np.exp(-wald / 2))  # chi-squared, 2 df

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.feature_selection import RFE, SelectKBest, f_regression
+from sklearn.feature_selection import RFE, SelectFromModel, SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -136,6 +136,8 @@ def test_scores_come_from_the_first_source_that_a_model_has(read, normal):
 
     found, forest = scores(RandomForestRegressor(3))
     assert found == forest.feature_importances_.tolist()
+    found, chooser = scores(SelectFromModel(RandomForestRegressor(3)))
+    assert found == chooser.estimator_.feature_importances_.tolist()
     found, best = scores(SelectKBest(f_regression, k=2))
     assert found == best.scores_.tolist()
     assert list(read(best, normal).pvalues.values()) == best.pvalues_.tolist()

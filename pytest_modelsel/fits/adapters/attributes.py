@@ -50,7 +50,7 @@ class Attributes:
         if self.is_selector:
             sources += [("scores_", 1), ("ranking_", -1)]
         if not (sources := [source for source in sources if self._declares(source[0])]):
-            return None
+            return self._inner_scores()
 
         def read() -> dict[str, float]:
             for attribute, sign in sources:
@@ -73,6 +73,13 @@ class Attributes:
         if not self.is_selector or self._steps or not self._declares("intervals_"):
             return None
         return lambda: self._by_name("intervals_", "intervals")
+
+    def _inner_scores(self) -> Callable[[], dict[str, float]] | None:
+        """The importances by which a selector such as SelectFromModel chose."""
+        inner = getattr(self._last, "estimator_", None) if self.is_selector else None
+        if inner is None or self._names is None:
+            return None
+        return Attributes(inner, self._names).scores()
 
     @cached_property
     def _names(self) -> Sequence[str] | None:

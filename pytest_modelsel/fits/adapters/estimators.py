@@ -143,5 +143,6 @@ def _offers_nothing(model: Any) -> FitError:
     offers = "only class labels" if labels else "neither predictions nor a selection"
     return FitError(
         f"The method returned a {type(model).__name__}, which offers {offers}.",
-        f"Return a fitted model or the selected names, or {STATE_PREDICTIONS}",
+        "Return a fitted model or the selected names. Give importances as ms.Fit(scores=...) and "
+        f"p-values as ms.Fit(pvalues=...), or {STATE_PREDICTIONS}",
     )

@@ -32,6 +32,8 @@ def of_mean(model: Any, design: Design) -> Functions:
     mean = probabilities and _from_probabilities(probabilities, classes, design)
     if family.identity_link or family.log_link:
         return {"output": margin or mean}
+    if family.classes and not family.probabilities and probabilities:  # ordered classes
+        return {"mean": mean, "link": _cumulative_logit(probabilities, classes, design.n)}
     if len(classes) > 2 and not family.probabilities:  # a margin for each class is not one link
         return {"mean": mean, "output": margin}
     return {"mean": mean, "margin": margin}
@@ -145,3 +147,21 @@ def _from_probabilities(found: Predictor, classes: list[Any], design: Design) ->
         return every
 
     return Predictor(found.name, mean)
+
+
+def _cumulative_logit(found: Predictor, classes: list[Any], n: int) -> Predictor:
+    """The logit of exceeding a class, averaged over the classes.
+
+    With proportional odds it is the model's linear predictor, whatever its thresholds are.
+    """
+    order = np.argsort(np.array(classes, dtype=float))
+
+    def link(X: Any) -> Any:
+        probabilities = np.asarray(found.call(X), dtype=float)[:, order]
+        below = probabilities.cumsum(axis=1)[:, :-1]
+        above = probabilities[:, ::-1].cumsum(axis=1)[:, -2::-1]
+        # A tree's exact 0 counts as half an observation.
+        below, above = (np.where(p > 0, p, 0.5 / n) for p in (below, above))
+        return np.log(above / below).mean(axis=1)
+
+    return Predictor(f"{found.name}, as cumulative logits", link)

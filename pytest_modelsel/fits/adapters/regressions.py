@@ -50,7 +50,8 @@ def read(result: Result, data: Dataset) -> Statement:
         name, call = roles[role]
         return Predictor(f"{kind}.{name}", lambda X: call(columns.exog(X)))
 
-    inference = hasattr(results, "conf_int") and np.ndim(results.params) == 1
+    one_equation = np.ndim(results.params) == 1
+    inference = hasattr(results, "conf_int")
     return Statement(
         f"{kind} results",
         mean=predictor("mean"),
@@ -58,7 +59,9 @@ def read(result: Result, data: Dataset) -> Statement:
         margin=predictor("margin"),
         output=predictor("output"),
         pvalues=partial(_pvalues, results, columns) if inference else None,
-        intervals=partial(_intervals, results, columns, data) if inference else None,
+        intervals=partial(_intervals, results, columns, data)
+        if inference and one_equation
+        else None,
     )
 
 
@@ -124,10 +127,13 @@ def _require_reproduced(
 
 def _pvalues(results: Any, columns: Columns) -> dict[str, float]:
     """The p-value of each variable's parameter; of several, Wald's test that it has no effect."""
-    single, found = np.asarray(results.pvalues, dtype=float), {}
+    found = {}
+    # A multinomial model has one column of parameters for each equation.
+    single = np.asarray(results.pvalues, dtype=float).reshape(len(results.params), -1)
+    equations = single.shape[1]
     for name, (own, places) in _parameters(results, columns).items():
-        if len(places) == 1:
-            found[name] = float(single[places[0]])
+        if len(places) == equations == 1:
+            found[name] = float(single[places[0], 0])
             continue
         # No effect means a constant term. For cell means, that is equal and not zero parameters.
         terms = np.asarray(results.model.exog, dtype=float)[:, own]
@@ -137,6 +143,7 @@ def _pvalues(results: Any, columns: Columns) -> dict[str, float]:
         contrasts = contrasts[singular > 1e-8 * singular[0]] * sizes
         restriction = np.zeros((len(contrasts), len(single)))
         restriction[:, places] = contrasts
+        restriction = np.kron(np.eye(equations), restriction)
         testable = len(contrasts) and np.isfinite(single[places]).all()
         test = results.wald_test(restriction, scalar=True) if testable else None
         found[name] = float(test.pvalue) if test else np.nan
@@ -158,7 +165,11 @@ def _intervals(results: Any, columns: Columns, data: Dataset) -> dict[str, tuple
 def _parameters(results: Any, columns: Columns) -> dict[str, tuple[list[int], list[int]]]:
     """For each variable, the positions of its own columns, and of their parameters by label."""
     params, labels = results.params, columns.labels
-    given = params.index if isinstance(params, pd.Series) else results.model.data.param_names
+    given = (
+        params.index
+        if isinstance(params, pd.Series | pd.DataFrame)
+        else results.model.data.param_names
+    )
     names = [str(name) for name in given]
     # A model in two parts, such as a hurdle model, labels its second parameter "zm_x1".
     doubled = {name.partition("_")[2] for name in set(names).difference(labels)}

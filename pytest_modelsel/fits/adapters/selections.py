@@ -60,7 +60,7 @@ def variables(given: Any, data: Dataset) -> frozenset[str]:
         raise FitError(
             "A vector of numbers could hold coefficients, scores or p-values, so it is not read.",
             "Say which: ms.Fit(coefficients=vector), ms.Fit(scores=vector) or "
-            "ms.Fit(pvalues=vector).",
+            "ms.Fit(pvalues=vector). If it marks the selected ones, return vector != 0.",
         )
     if labels is None:
         return masked(values == 1, columns)

@@ -1,7 +1,7 @@
 """An `ms.Fit`: always read, since it is the user's own statement."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.designs.terms import Pair
-from pytest_modelsel.errors import FitError, MethodError, listing
+from pytest_modelsel.errors import FitError, MethodError, UnanswerableError, listing
 from pytest_modelsel.fits.adapters import selections
 from pytest_modelsel.fits.adapters.result import Result
 from pytest_modelsel.fits.fit import Fit
@@ -38,6 +38,18 @@ def read(result: Result, data: Dataset) -> Statement:
     pvalues = _by_name("pvalues", fit.pvalues, data)
     intervals = _by_name("intervals", fit.intervals, data)
     scores = _by_name("scores", fit.scores, data)
+    of_groups = pvalues is not None and _names_a_group(fit.pvalues, data)
+    if pvalues is not None and of_groups and scores is None:
+        scores = {name: -value for name, value in pvalues.items()}
+
+    def own_pvalues() -> dict[str, float]:
+        if of_groups or pvalues is None:
+            raise UnanswerableError(
+                "a p-value for each variable, and that of a group is no test of its members.",
+                "Return ms.Fit(selected=the_rejected_groups), and use ms.type1.by_group().",
+            )
+        return pvalues
+
     return Statement(
         f"an ms.Fit with {listing(k for k, v in vars(fit).items() if v is not None) or 'nothing'}",
         selected,
@@ -46,11 +58,16 @@ def read(result: Result, data: Dataset) -> Statement:
         mean=_function("predict", fit.predict),
         link=_function("linear_predictor", fit.linear_predictor),
         coefficients=coefficients,
-        pvalues=None if pvalues is None else lambda: pvalues,
+        pvalues=None if pvalues is None else own_pvalues,
         intervals=None if intervals is None else lambda: intervals,
         scores=None if scores is None else lambda: scores,
         by_user=True,
     )
+
+
+def _names_a_group(given: Any, data: Dataset) -> bool:
+    labels = given.keys() if isinstance(given, Mapping | pd.Series) else ()
+    return any(len(data.design.groups.get(label, ())) > 1 for label in labels)
 
 
 def _require_selected(kind: str, others: set[str], data: Dataset) -> None:
@@ -76,12 +93,14 @@ def _by_name(what: str, given: Any, data: Dataset) -> dict[str, Any] | None:
         return None
     shape, each = ((2,), "a pair (lower, upper)") if what == "intervals" else ((), "a number")
     remedy = f"Give {each} for each name in a dict, or for each column of X in an array."
+    if data.design.groups and not shape:
+        remedy += " For groups, give dict(zip(group_names, values))."
     if isinstance(given, Mapping):
         labels, values = list(given), list(given.values())
     elif isinstance(given, pd.Series | pd.DataFrame):
         labels, values = given.index.tolist(), list(given.to_numpy())
     else:
-        array = np.asarray(given, dtype=object)
+        array = np.asarray(list(given) if isinstance(given, Iterator) else given, dtype=object)
         if not shape and array.shape == (1, len(data.columns)):  # as a classifier's coef_
             array = array[0]
         if array.shape != (len(data.columns), *shape):

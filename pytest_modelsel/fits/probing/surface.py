@@ -203,14 +203,17 @@ class Surface:
             return _View(stated.mean)
         if stated.margin and not math.isnan(self._margin_offset):
             return _View(stated.margin)
-        if stated.mean and family.has_link:
+        # The expected number of an ordered class depends on the model's own thresholds too.
+        if stated.mean and family.has_link and (family.probabilities or not family.classes):
             return _View(stated.mean, converts=True)
         if not (other := stated.mean or stated.margin or stated.output):
             raise self.lacks("predictions", _RETURN_A_MODEL)
         if not family.has_link:
             raise ScaleError("the link scale, and the family has none.", "Give ms.Family a link=.")
         remedy = "Return ms.Fit(predict=...) with the mean of y, or ms.Fit(linear_predictor=...)."
-        if family.survival:
+        if family.classes and not family.probabilities:
+            remedy = "Return a model with predict_proba, or ms.Fit(linear_predictor=...)."
+        elif family.survival:
             remedy = (
                 "Say what it is: return ms.Fit(linear_predictor=model.predict) if it is a log "
                 "hazard, or ms.Fit(linear_predictor=lambda X: np.log(model.predict(X))) if it is "
