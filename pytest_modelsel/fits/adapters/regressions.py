@@ -143,9 +143,9 @@ def _pvalues(results: Any, columns: Columns) -> dict[str, float]:
         contrasts = contrasts[singular > 1e-8 * singular[0]] * sizes
         restriction = np.zeros((len(contrasts), len(single)))
         restriction[:, places] = contrasts
-        restriction = np.kron(np.eye(equations), restriction)
+        in_each = np.kron(np.eye(equations), restriction)
         testable = len(contrasts) and np.isfinite(single[places]).all()
-        test = results.wald_test(restriction, scalar=True) if testable else None
+        test = results.wald_test(in_each, scalar=True) if testable else None
         found[name] = float(test.pvalue) if test else np.nan
     return found
 
