@@ -1,4 +1,4 @@
-"""What we add to a replication of a method in R, beyond R's own fit and predict."""
+"""What we add to a replication of a method in R, beyond the draws and R's own fit and predict."""
 
 import statistics
 import time
@@ -11,59 +11,58 @@ import pytest_modelsel as ms
 from benchmarks.timing import Row
 
 REPS = 40
+FIT = "lm(y ~ x1 + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)"
+CURVED = "lm(y ~ x1 + I(x1^2) + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)"
+LASSO = "glmnet::glmnet(as.matrix(X), y, lambda = 0.05)"
 
-#: For each method: the fit, and how it predicts if it must say so.
-METHODS = {
-    "names alone": ("names(X)[1:8]", None),
-    "lm": ("lm(y ~ x1 + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)", None),
-    "glmnet": ("glmnet::glmnet(as.matrix(X), y, lambda = 0.05)", "predict(model, as.matrix(X))"),
-}
-
-# R itself keeps the time that it spends in the fit, and in every call of predict().
-TIMED = """
-timed <- function(part, value) {{
-  start <- proc.time()
-  force(value)
-  spent <- sum((proc.time() - start)[1:2])
-  options(setNames(list(getOption(part, 0) + spent), part))
-  value
-}}
-predict.timed <- function(object, ...) timed("in_predict", NextMethod())
-function(X, y) {{
-  model <- timed("in_fit", {fit})
-  if (is.list(model)) class(model) <- c("timed", class(model))
-  model
+#: The same work in R alone, on data of the same size: a fit, and a prediction for each size given.
+BARE = """
+function(data, rows, reps) {{
+  X <- data[[1]]
+  fit <- function(X, y) {fit}
+  predictions <- function(model, X) {predict}
+  new <- lapply(rows, function(n) data.frame(lapply(X, rep_len, n)))
+  function() for (r in seq_len(reps)) {{
+    model <- fit(X, data[[2]])
+    for (rows in new) predictions(model, rows)
+  }}
 }}
 """
 
 
-def in_r() -> float:
-    """The seconds that R has counted since it was last asked."""
-    from rpy2.rinterface import evalr
+def cost(name: str, fit: str, predict: str | None, calls: int, /, **keywords: str) -> Iterator[Row]:
+    """For type1, and for pmse if it predicts. `calls` is how often we need R's predict()."""
+    from rpy2 import rinterface
 
-    return evalr("sum(unlist(options(in_fit = 0, in_predict = 0)))")[0]
+    design, method = ms.designs.binder(), ms.R(f"function(X, y) {fit}", **keywords)
+    measures = [ms.type1, ms.pmse] if predict else [ms.type1]
+    data = ms.Study(ms.R("function(X, y) list(X, y)", selected="function(m) 1"), design).replay(0)
+    make = rinterface.evalr(BARE.format(fit=fit, predict=predict or "NULL"))
 
+    def bare(*rows: int):
+        return make(data[1].model.value, rinterface.IntSexpVector(rows), REPS)
 
-def cost(name: str, fit: str, predict: str | None) -> Iterator[Row]:
-    """A study of selection and prediction, less the draws and the time that R counted."""
-    design = ms.designs.binder()
-    method = ms.R(TIMED.format(fit=fit), predict=predict and f"function(model, X) {predict}")
-    measures = [ms.type1] if name == "names alone" else [ms.type1, ms.pmse]
-
-    def once(seed: int) -> tuple[float, float]:
+    def milliseconds(work) -> float:
         start = time.process_time()
-        ms.Study(method, design, reps=REPS, seed=seed).estimate(*measures)
-        middle = time.process_time()
-        for r in range(REPS):
-            data = design.draw(seed, r)
-            if len(measures) > 1:
-                _ = data.signal_test
-        draws, theirs = time.process_time() - middle, in_r()
-        return 1000 * (middle - start - draws - theirs) / REPS, 1000 * theirs / REPS
+        work()
+        return 1000 * (time.process_time() - start) / REPS
 
-    once(0)
-    ours, theirs = map(statistics.median, zip(*map(once, range(1, 6)), strict=True))
-    yield f"{name}: our ms for a replication", f"{theirs:.1f} in R", ours, "at most 3"
+    def draws() -> None:
+        for r in range(REPS):
+            drawn = design.draw(0, r)
+            _ = predict and drawn.signal_test
+
+    def study() -> None:
+        ms.Study(method, design, reps=REPS, jobs=1).estimate(*measures)
+
+    rivals = {"one predict": bare(1000)} if predict else {"no predict": bare()}
+    if calls > 1:
+        rivals[f"all {calls} predicts"] = bare(1000, *[design.n] * (calls - 1))
+    study()
+    for label, in_r in rivals.items():
+        in_r()
+        ours = [milliseconds(study) - milliseconds(draws) - milliseconds(in_r) for _ in range(7)]
+        yield f"{name}: ms beyond the fit and {label}", "", statistics.median(ours), "at most 3"
 
 
 def memory() -> Row:
@@ -82,6 +81,9 @@ def memory() -> Row:
 def run() -> Iterator[Row]:
     if find_spec("rpy2") is None:
         return
-    for name, (fit, predict) in METHODS.items():
-        yield from cost(name, fit, predict)
+    yield from cost("names", "names(X)[1:8]", None, 0)
+    yield from cost("lm", FIT, "predict(model, X)", 0)
+    yield from cost("lm with a curve", CURVED, "predict(model, X)", 4)
+    predict = "predict(model, as.matrix(X))"
+    yield from cost("glmnet", LASSO, predict, 3, predict=f"function(model, X) {predict}")
     yield memory()

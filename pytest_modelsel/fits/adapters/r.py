@@ -13,11 +13,9 @@ from pytest_modelsel.fits.adapters import stated
 from pytest_modelsel.fits.adapters.result import Result
 from pytest_modelsel.fits.fit import Fit
 from pytest_modelsel.fits.probing.predictions import completed
-from pytest_modelsel.fits.r import models, selections, session
+from pytest_modelsel.fits.r import columns, models, selections, session
 from pytest_modelsel.fits.r.result import RResult
 from pytest_modelsel.fits.statement import Statement
-
-_FUNCTIONS = ("predict", "linear_predictor")
 
 
 def recognises(model: object) -> bool:
@@ -27,44 +25,43 @@ def recognises(model: object) -> bool:
 
 def read(result: Result, data: Dataset) -> Statement:
     """The keywords are the user's statement, as an `ms.Fit` is. A model is read on evidence."""
-    returned: RResult = result.model
-    plain, keywords = returned.plain("code"), returned.keywords
+    answer: RResult = result.model
+    plain, keywords = answer.returned, answer.stated
     is_model = plain.values is None and plain.kind != "NULL"
     if is_model and not keywords:
-        return models.read(returned, plain.kind, data)
-    names = selections.Names(returned, data)
+        return models.read(answer, data)
     if not keywords:
-        chosen = Fit(selected=selections.variables(plain, names, "The R function"))
+        chosen = Fit(selected=selections.variables(plain, answer.names, "The R function"))
         return replace(stated.read(Result(chosen), data), source="a set of variables from R")
 
-    fields = {keyword: _field(keyword, returned, names, data) for keyword in keywords}
+    fields = {keyword: _field(keyword, answer, data) for keyword in keywords}
     source = f"an R object of class {plain.kind}, with {listing(f'{k}=' for k in keywords)}"
     said = replace(stated.read(Result(Fit(**fields)), data), source=source)
     if said.predicts or not is_model:
         return said
     try:
-        found = models.read(returned, plain.kind, data)
+        found = models.read(answer, data)
     except FitError:  # then the keywords are all that is known
         return said
     given: dict[str, Any] = {k: getattr(said, k) for k in keywords}
     return replace(found, **given)
 
 
-def _field(keyword: str, returned: RResult, names: selections.Names, data: Dataset) -> Any:
-    if keyword in _FUNCTIONS:
-        function = partial(_predictions, keyword, returned, data)
+def _field(keyword: str, answer: RResult, data: Dataset) -> Any:
+    plain, names = answer.stated[keyword], answer.names
+    if plain is None:
+        function = partial(_predictions, keyword, answer, data)
         if keyword == "predict":
             _require_mean(function, data)
         return function
-    plain = returned.plain(keyword)
     if keyword in ("selected", "nonlinear"):
         return selections.variables(plain, names, f"The function for {keyword}=")
     return selections.by_variable(plain, names, keyword)
 
 
-def _predictions(keyword: str, returned: RResult, data: Dataset, X: pd.DataFrame) -> Floats:
-    values = data.to_block(X)[data.order]
-    return session.matrix(session.call("stated_prediction", returned.in_r, keyword, values))
+def _predictions(keyword: str, answer: RResult, data: Dataset, X: pd.DataFrame) -> Floats:
+    values = columns.values_of(X, data)
+    return session.matrix(session.call("stated_prediction", answer.in_r, keyword, values))
 
 
 def _require_mean(predict: Any, data: Dataset) -> None:

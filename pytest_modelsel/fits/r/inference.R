@@ -25,7 +25,8 @@ wald_test <- function(model, estimates, covariance, positions) {
     # Cell means show no effect if they are equal, whether or not they are zero.
     centred <- scale(model.matrix(model)[, positions])
     parts <- svd(centred, nu = 0)
-    contrasts <- t(parts$v[, parts$d > 1e-8 * parts$d[1], drop = FALSE] * attr(centred, "scaled:scale"))
+    directions <- parts$v[, parts$d > 1e-8 * parts$d[1], drop = FALSE]
+    contrasts <- t(directions * attr(centred, "scaled:scale"))
   }
   effects <- contrasts %*% estimates[positions]
   variance <- contrasts %*% covariance[positions, positions] %*% t(contrasts)
@@ -36,12 +37,12 @@ wald_test <- function(model, estimates, covariance, positions) {
   pf(statistic / length(z), length(z), error_df(model), lower.tail = FALSE)
 }
 
-# A row for each variable whose terms hold no other: its column, its p-value, whether it is one
+# Five numbers for each variable whose terms hold no other: its column, its p-value, whether it is one
 # straight line, and the ends of that line's 95% interval.
 inference <- function(result) {
   model <- result$model
   labels <- attr(terms(model), "term.labels")
-  if (length(labels) == 0) return(matrix(0, 0, 5))
+  if (length(labels) == 0) return(numeric(0))
   columns <- result$columns
   terms <- lapply(labels, str2lang)
   holds <- lapply(terms, function(term) {
@@ -62,7 +63,7 @@ inference <- function(result) {
     ends <- estimates[places[1]] + c(-1, 1) * quantile * sqrt(covariance[places[1], places[1]])
     c(j, wald_test(model, estimates, covariance, places), is_line, ends)
   })
-  matrix(as.double(unlist(rows)), ncol = 5, byrow = TRUE)
+  as.double(unlist(rows))
 }
 
 # Whether a numeric column of X entered the model as a factor.

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.designs.streams import Stream
 from pytest_modelsel.errors import InputError, MethodError, listing
 from pytest_modelsel.fits.method import DatasetMethod
-from pytest_modelsel.fits.r import session
-from pytest_modelsel.fits.r.result import RResult
+from pytest_modelsel.fits.r import columns, session
+from pytest_modelsel.fits.r.result import PREDICTIONS, Plain, RResult
 
 _Code = str | os.PathLike[str]
 
@@ -108,21 +109,24 @@ class R(DatasetMethod):
         is_first = not session.has_started()
         code = self._code
         schema = data.design_for_method.schema
-        X = data.new_X()
-        values = data.to_block(X)[data.order]
-        integers = 1 + np.flatnonzero([dtype.kind in "iu" for dtype in X.dtypes])
+        described, names = self._describe(schema)
+        X, y = data.new_X(), data.new_y()
+        integers = 1 + np.flatnonzero([dtype.kind in "iu" for dtype in X.dtypes.tolist()])
         row_names = None if X.index.equals(pd.RangeIndex(len(X))) else list(map(str, X.index))
-        covariates = self._columns(schema), values, integers, row_names
-        response = data.new_y().to_numpy(dtype=float).T
+        covariates = described, columns.values_of(X, data), integers, row_names
+        response = y.to_numpy(dtype=float).T, data.design.truth.family.survival
         seed = int(Stream.METHOD.of(data.seed, data.replication).generate_state(1)[0] >> 1)
-        survival = data.design.truth.family.survival
+        keywords = list(self._texts)[1:]
+        asked = [keyword for keyword in keywords if keyword not in PREDICTIONS]
         # A study limits threads before each fit, which is too early for a library that R loads.
         with threadpool_limits(1) if is_first else nullcontext():
-            reply = session.attempt("fit", code, *covariates, response, survival, seed)
+            reply = session.attempt("fit", code, *covariates, *response, seed, asked or None)
         reply.warn()
         if reply.error:
             raise MethodError(f"{self} failed. {reply.report()}", _remedy(reply.error, schema))
-        return RResult(reply.value, tuple(self._texts)[1:], reply.printed)
+        held, returned, *answers = reply.value
+        stated = dict.fromkeys(keywords) | dict(zip(asked, map(Plain.of, answers), strict=True))
+        return RResult(held, Plain.of(returned), stated, names, reply.printed)
 
     def installation(self) -> str:
         """A digest of the versions of R and of all its packages. This starts R."""
@@ -149,17 +153,8 @@ class R(DatasetMethod):
         return reply.value
 
     @cached_property
-    def _columns(self) -> Any:
-        code = self._code
-
-        @lru_cache(maxsize=1)
-        def describe(schema: Schema) -> Any:
-            dtypes = [schema.levels.get(name) for name in schema.names]
-            levels = tuple(None if t is None else list(map(str, t.categories)) for t in dtypes)
-            ordered = np.array([t is not None and bool(t.ordered) for t in dtypes])
-            return session.call("describe_columns", code, list(schema.names), levels, ordered)
-
-        return describe
+    def _describe(self) -> Callable[[Schema], tuple[Any, columns.Names]]:
+        return lru_cache(maxsize=1)(partial(columns.describe, code=self._code))
 
 
 def _is_path(given: _Code) -> bool:

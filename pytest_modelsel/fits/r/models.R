@@ -4,7 +4,10 @@ part <- function(model, name) if (is.list(model)) model[[name]]
 
 or_null <- function(value) tryCatch(value, error = function(e) NULL)
 
-terms_of <- function(model) or_null(terms(model))
+terms_of <- function(model) {
+  terms <- part(model, "terms")
+  if (is.null(terms)) or_null(terms(model)) else terms
+}
 
 # `own` is what the model gave its training rows, and each of `candidates` is a function of new
 # rows that may give the same. `scale` is "mean", "unknown", or the name of a link. In the last
@@ -13,6 +16,9 @@ prediction_rules <- function(model, in_scope) {
   with_arguments <- function(...) function(X) in_scope(predict, model, X, ...)
   linear <- function(link, f, mean = NULL, own = model$linear.predictors) {
     list(scale = link, own = own, candidates = list(f), mean = mean)
+  }
+  if (class(model)[1] == "lm") {
+    return(list(scale = "mean", own = model$fitted.values, candidates = list(with_arguments())))
   }
   family <- if (inherits(model, "glm")) model$family
   if (inherits(model, "cph") || is_cox_gam(model)) {
@@ -32,7 +38,8 @@ prediction_rules <- function(model, in_scope) {
   } else {
     own <- or_null(in_scope(fitted, model))
     is_mean <- is.numeric(own) && is.null(family) || inherits(model, "rpart")
-    candidates <- list(with_arguments(), with_arguments(type = "response"), with_arguments(type = "probs"))
+    typed <- lapply(c("response", "probs"), function(type) with_arguments(type = type))
+    candidates <- c(with_arguments(), typed)
     if (!is.numeric(own)) own <- or_null(in_scope(predict, model))
     list(scale = if (is_mean) "mean" else "unknown", own = own, candidates = candidates)
   }
@@ -49,13 +56,13 @@ polr_link <- function(model, X) {
 
 # The response as numbers, with a column for each of its parts; NULL if the model does not say.
 own_response <- function(model, in_scope) {
-  from_residuals <- function() or_null(in_scope(fitted, model) + in_scope(residuals, model, type = "response"))
   y <- part(model, "y")
   if (is_cox_gam(model)) y <- cbind(y, model$prior.weights)
-  if (!is.null(y) && !is.null(attr(model, "ylevels"))) y <- factor(y, seq_along(attr(model, "ylevels")), attr(model, "ylevels"))
-  if (is.null(y) && inherits(model, "lm")) y <- from_residuals()
+  labels <- attr(model, "ylevels") # rpart numbers the classes from 1
+  if (length(y) && length(labels)) y <- factor(y, seq_along(labels), labels)
+  if (is.null(y) && inherits(model, "lm")) y <- model$fitted.values + model$residuals
   if (is.null(y)) y <- or_null(model.response(in_scope(model.frame, model)))
-  if (is.null(y)) y <- from_residuals()
+  if (is.null(y)) y <- or_null(in_scope(fitted, model) + in_scope(residuals, model, "response"))
   if (length(y) == 0) return(NULL)
   if (inherits(y, "Surv") && attr(y, "type") != "right") return(matrix(Inf, NROW(y)))
   if (is.factor(y)) {
@@ -88,23 +95,45 @@ extra_term <- function(model) {
 }
 
 # The rows of X that the names of the fitted values point to. R calls a second copy of row 7 "7.1".
-row_numbers <- function(model, own) {
+row_numbers <- function(result) {
+  model <- result$model
+  own <- prediction_rules(model, result$code$in_scope)$own
   labels <- if (is.matrix(own)) rownames(own) else names(own)
   if (is.null(labels)) labels <- names(part(model, "residuals"))
   if (length(labels) == NROW(own) && is.numeric(own)) labels <- labels[!is.na(as.matrix(own)[, 1])]
   floor(as.numeric(labels))
 }
 
-# All that Python needs to weigh the evidence, in the order of models.Account.
+# The constant and a slope for each column, if every coefficient is named after a numeric column.
+straight_line <- function(model, columns) {
+  if (!class(model)[1] %in% c("lm", "glm", "negbin", "coxph")) return(NULL)
+  estimates <- model$coefficients
+  estimates[is.na(estimates)] <- 0
+  places <- match(names(estimates), c("(Intercept)", columns$names))
+  if (anyNA(places) || any((places - 1) %in% columns$factors)) return(NULL)
+  line <- numeric(1 + length(columns$names))
+  line[places] <- estimates
+  if (inherits(model, "coxph")) line[1] <- -sum(estimates * model$means)
+  line
+}
+
+# All that Python needs to weigh the evidence, as models.Account reads it.
 account <- function(result) {
   model <- result$model
   in_scope <- result$code$in_scope
   rules <- prediction_rules(model, in_scope)
   own <- or_null(without_gaps(as_numbers(rules$own)))
-  classes <- if (inherits(model, "lrm")) names(model$freq) else if (inherits(model, "polr")) model$lev else colnames(rules$own)
+  classes <- colnames(rules$own)
+  if (inherits(model, "lrm")) classes <- names(model$freq)
+  if (inherits(model, "polr")) classes <- model$lev
   list(
-    rules$scale, extra_term(model), own, if (!is.null(own)) own_response(model, in_scope),
-    row_numbers(model, rules$own), rules$candidates, rules$mean, class_numbers(classes), has_inference(model)
+    c(rules$scale, extra_term(model), has_inference(model)),
+    own,
+    if (!is.null(own)) own_response(model, in_scope),
+    straight_line(model, result$columns),
+    if (length(classes)) class_numbers(classes),
+    rules$candidates,
+    rules$mean
   )
 }
 

@@ -5,16 +5,16 @@ data set. So any subset or resample of rows will do, and no change to a value.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.r import session
+from pytest_modelsel.fits.r.columns import values_of
 from pytest_modelsel.fits.r.result import RResult
 from pytest_modelsel.fits.rows import find_rows
 from pytest_modelsel.fits.statement import Predictor, Statement
@@ -27,6 +27,10 @@ _REPEATED_ROWS = 3
 _GLMNET = ("cv.glmnet", "cv.relaxed", "elnet", "lognet", "fishnet", "coxnet", "glmnetfit")
 
 
+#: From a block in the column order of X to a matrix, with a row for each of the block's rows.
+_Function = Callable[[Floats], Floats]
+
+
 class Account(NamedTuple):
     """What a model says of itself; models.R describes the parts."""
 
@@ -34,37 +38,40 @@ class Account(NamedTuple):
     extra_term: str
     fitted: Floats | None
     response: Floats | None
-    rows: Indices
-    candidates: list[Any]
-    mean: Any
-    classes: Floats
+    line: Floats | None
+    classes: Floats | None
     has_inference: bool
+    candidates: list[_Function]
+    mean: _Function | None
 
     @classmethod
     def of(cls, result: RResult) -> "Account":
         """Ask R."""
-        scale, extra, fitted, y, rows, candidates, mean, classes, inference = session.call(
+        (scale, extra_term, inference), *arrays, candidates, mean = session.call(
             "account", result.in_r
         )
-        fitted, y = (None if session.is_null(one) else session.matrix(one) for one in (fitted, y))
-        mean = None if session.is_null(mean) else mean
-        labels = session.numbers(classes)
-        rows = np.nan_to_num(session.numbers(rows)).astype(np.intp) - 1
-        return cls(
-            scale[0], extra[0], fitted, y, rows, list(candidates), mean, labels, inference[0]
+        fitted, y, line, classes = (
+            None if session.is_null(a) else session.matrix(a) for a in arrays
         )
 
+        def function(in_r: Any) -> _Function:
+            return lambda X: session.matrix(session.call("model_prediction", result.in_r, in_r, X))
 
-def read(result: RResult, kind: str, data: Dataset) -> Statement:
-    """The predictions, p-values and intervals of a model of this class."""
-    account, family = Account.of(result), data.design.truth.family
-    proven = _proven_function(account, result, kind, data)
+        functions = (
+            list(map(function, candidates)),
+            None if session.is_null(mean) else function(mean),
+        )
+        return cls(scale, extra_term, fitted, y, line, classes, inference == "TRUE", *functions)
 
-    def predictor(function: Any, convert: Callable[[Floats], Floats] = np.asarray) -> Predictor:
-        def call(X: pd.DataFrame) -> Floats:
-            return convert(_predictions(result, function, data.to_block(X), data))
 
-        return Predictor(f"R's predict() for {kind}", call)
+def read(result: RResult, data: Dataset) -> Statement:
+    """The predictions, p-values and intervals of a model."""
+    account, family, kind = Account.of(result), data.design.truth.family, result.returned.kind
+    proven, mean = _proven_function(account, result, data), account.mean
+
+    def predictor(function: _Function, convert: _Function = np.asarray) -> Predictor:
+        name = f"R's predict() for {kind}"
+        return Predictor(name, lambda X: convert(function(values_of(X, data))))
 
     def to_mean(values: Floats) -> Floats:
         if values.shape[1] == 1 or family.classes is None:
@@ -75,18 +82,22 @@ def read(result: RResult, kind: str, data: Dataset) -> Statement:
     roles: dict[str, Any] = {}
     if is_linear:
         roles["link" if account.scale == family.link_name else "margin"] = predictor(proven)
-        if account.mean is not None:
-            roles["mean"] = predictor(account.mean, to_mean)
+        if "link" in roles and account.line is not None and not family.survival:
+            roles["mean"] = predictor(proven, family.mean)
+        elif mean:
+            roles["mean"] = predictor(mean, to_mean)
     elif family.identity_link or (account.scale == "mean" and not family.survival):
         roles["mean"] = predictor(proven, to_mean)
     else:
         roles["output"] = predictor(proven)
     if account.has_inference:
-        table = cache(lambda: session.matrix(session.call("inference", result.in_r)).tolist())
-        columns = data.columns
-        roles["pvalues"] = lambda: {columns[int(j) - 1]: p for j, p, *_ in table()}
+        table = cache(
+            lambda: session.numbers(session.call("inference", result.in_r)).reshape(-1, 5)
+        )
+        names = data.columns
+        roles["pvalues"] = lambda: {names[int(j) - 1]: p for j, p, *_ in table().tolist()}
         roles["intervals"] = lambda: {
-            columns[int(j) - 1]: (low, high) for j, _, is_line, low, high in table() if is_line
+            names[int(j) - 1]: (low, high) for j, _, line, low, high in table().tolist() if line
         }
     return Statement(
         f"an R model of class {kind}",
@@ -96,50 +107,67 @@ def read(result: RResult, kind: str, data: Dataset) -> Statement:
     )
 
 
-def _proven_function(account: Account, result: RResult, kind: str, data: Dataset) -> Any:
-    """The candidate that gives back the model's fitted values."""
+def _proven_function(account: Account, result: RResult, data: Dataset) -> _Function:
+    """The first candidate that gives back the model's fitted values."""
+    kind, fitted, response = result.returned.kind, account.fitted, account.response
 
     def refusal(why: str) -> FitError:
         return FitError(f"The R model of class {kind} {why}", _remedy(kind, data))
 
     if account.extra_term:
-        raise refusal(
-            f"has {account.extra_term}, so its predictions from X are not the whole model."
-        )
-    if account.fitted is None:
+        raise refusal(f"has {account.extra_term}, so its predictions are not the whole model.")
+    if fitted is None:
         raise refusal("has no fitted values with which its predictions could be checked.")
-    if account.response is None or len(account.response) != len(account.fitted):
+    if response is None or len(response) != len(fitted):
         raise refusal("does not say which response it was fitted to.")
-    response = _matched(account.response.T, np.atleast_2d(data.response))
-    if response is None or not all(np.isin(*pair).all() for pair in zip(*response, strict=True)):
-        raise refusal("was fitted to another response than y.")
 
     # In reverse order and with a few more rows, so that whatever the model takes from elsewhere
     # than the row itself does not fit.
-    block, n = data.block, data.block.shape[1]
+    block, y = data.block[data.order], np.atleast_2d(data.response)
     rows = np.hstack([block[:, ::-1], block[:, :_REPEATED_ROWS]])
-    problems = []
-    for candidate in account.candidates:
+    # Arithmetic here is many times faster than R's predict(), and needs the same evidence.
+    line = [] if account.line is None else [partial(_on_line, account.line)]
+    seen, errors = np.vstack([fitted.T, response.T]), []
+    for candidate in [*line, *account.candidates]:
         try:
-            ours = _predictions(result, candidate, rows, data)[n - 1 :: -1]
+            ours = candidate(rows)[y.shape[1] - 1 :: -1]
         except session.RError as error:
-            problems.append(f"cannot predict from the raw columns of X. {error}")
+            errors.append(error)
             continue
-        if fitted := _matched(account.fitted.T, ours.T):
-            seen, raw = (np.vstack(pair) for pair in zip(fitted, response, strict=True))
-            if find_rows(seen, raw, [account.rows]) is not None:
-                return candidate
-        problems.append(
-            "misses its own fitted values when it predicts from the raw columns of X. Its columns "
-            "or its response were changed before the fit, or its formula names X itself."
-        )
-    raise refusal(problems[0])
+        if len(response.T) == len(y) and _are_rows(seen, np.vstack([ours.T, y]), result):
+            return candidate
 
-
-def _predictions(result: RResult, function: Any, block: Floats, data: Dataset) -> Floats:
-    return session.matrix(
-        session.call("model_prediction", result.in_r, function, block[data.order])
+    matched = _matched(response.T, y)
+    if not matched or not all(np.isin(*pair).all() for pair in zip(*matched, strict=True)):
+        raise refusal("was fitted to another response than y.")
+    if len(errors) == len(account.candidates):
+        raise refusal(f"cannot predict from the raw columns of X. {errors[0]}")
+    raise refusal(
+        "misses its own fitted values when it predicts from the raw columns of X. Its columns or "
+        "its response were changed before the fit, or a term depends on the other rows."
     )
+
+
+def _on_line(line: Floats, block: Floats) -> Floats:
+    used = np.flatnonzero(line[1:])  # a missing value in another column does not matter
+    return np.asarray(line[0] + line[1:][used] @ block[used])[:, None]
+
+
+def _are_rows(seen: Floats, raw: Floats, result: RResult) -> bool:
+    """Whether each column of the first block is one of the second."""
+    if seen.shape == raw.shape and (np.abs(seen - raw).max(axis=1) <= _room(seen)).all():
+        return True
+    if not (matched := _matched(seen, raw)):
+        return False
+    numbers = session.numbers(session.call("row_numbers", result.in_r))
+    return find_rows(*matched, [np.nan_to_num(numbers).astype(np.intp) - 1]) is not None
+
+
+def _room(values: Floats) -> Floats:
+    """How far numbers may differ and be the same. It is NaN if some are not finite."""
+    with np.errstate(invalid="ignore"):
+        room = _TOLERANCE * np.ptp(values, axis=-1) + 1e-12 * np.abs(values).max(axis=-1)
+    return np.where(np.isfinite(room), room, np.nan)
 
 
 def _matched(seen: Floats, raw: Floats) -> tuple[Floats, Floats] | None:
@@ -151,14 +179,18 @@ def _matched(seen: Floats, raw: Floats) -> tuple[Floats, Floats] | None:
         order = np.flatnonzero(np.isfinite(values))
         order = order[values[order].argsort()]
         if len(rising := values[order]):
-            room = _TOLERANCE * (rising[-1] - rising[0]) + 1e-12 * np.abs(rising).max()
-            values[order] = np.cumsum(np.diff(rising, prepend=rising[0]) > room)
+            values[order] = np.cumsum(np.diff(rising, prepend=rising[0]) > _room(rising))
     return both[:, : seen.shape[1]], both[:, seen.shape[1] :]
 
 
-def _from_probabilities(probabilities: Floats, classes: Floats, kind: str, data: Dataset) -> Floats:
-    known = np.isin(classes, data.response).all()
-    if len(classes) != probabilities.shape[1] or not known:
+def _from_probabilities(
+    probabilities: Floats, classes: Floats | None, kind: str, data: Dataset
+) -> Floats:
+    if (
+        classes is None
+        or len(classes) != probabilities.shape[1]
+        or not np.isin(classes, data.response).all()
+    ):
         raise session.RError(f"The columns of what {kind} predicts are not classes of y.")
     if data.design.outputs == 1:
         return probabilities @ classes

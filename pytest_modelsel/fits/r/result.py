@@ -8,6 +8,10 @@ import pandas as pd
 
 from pytest_modelsel.errors import FitError
 from pytest_modelsel.fits.r import session
+from pytest_modelsel.fits.r.columns import Names
+
+#: The keywords of `ms.R` whose functions are called later, on new rows.
+PREDICTIONS = ("predict", "linear_predictor")
 
 
 class Plain(NamedTuple):
@@ -45,15 +49,24 @@ class RResult:
         The object itself, as `rpy2.rinterface` gives it.
     """
 
-    def __init__(self, held: Any, keywords: tuple[str, ...], printed: str) -> None:
-        self._held, self.keywords, self.printed = held, keywords, printed
+    def __init__(
+        self,
+        held: Any,
+        returned: Plain,
+        stated: dict[str, Plain | None],
+        names: Names,
+        printed: str,
+    ) -> None:
+        self._held, self.printed = held, printed
+        # `stated` has what each keyword of ms.R gave, or None for a prediction function.
+        self.returned, self.stated, self.names = returned, stated, names
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As bytes it has a size that Python can see, and holds none of R's memory.
         held = self._held
         if not isinstance(held, bytes):
             held = session.raw(session.call("to_bytes", held))
-        return RResult, (held, self.keywords, self.printed)
+        return RResult, (held, self.returned, self.stated, self.names, self.printed)
 
     @cached_property
     def in_r(self) -> Any:
@@ -64,10 +77,6 @@ class RResult:
     @property
     def value(self) -> Any:
         return self.in_r[0]
-
-    def plain(self, keyword: str) -> Plain:
-        """What the function for this keyword of `ms.R` returned."""
-        return Plain.of(session.call("plain_part", self.in_r, keyword))
 
     def apply(self, function: str) -> Any:
         """Call an R function on the model, as in ``fit.model.apply("AIC")``.
@@ -87,4 +96,4 @@ class RResult:
         return values.item() if values.size == 1 else values
 
     def __repr__(self) -> str:
-        return f"<R object of class {self.plain('code').kind}>"
+        return f"<R object of class {self.returned.kind}>"

@@ -1,52 +1,14 @@
 """R's vectors as sets of variables, or as a number for each: read if they have one meaning."""
 
-from collections import defaultdict
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import FitError, listing
-from pytest_modelsel.fits.r import session
-from pytest_modelsel.fits.r.result import Plain, RResult
+from pytest_modelsel.fits.r.columns import Names
+from pytest_modelsel.fits.r.result import Plain
 
 _BY_NAME = "Return the names, as in names(X)[keep]."
-
-
-class Names:
-    """From the names that R gives columns, and the columns of their factors, back to ours."""
-
-    def __init__(self, result: RResult, data: Dataset) -> None:
-        self._result, self.columns = result, data.columns
-        self._levels = data.design.schema.levels
-
-    def variable(self, label: str) -> str:
-        """The column that a label stands for. One that stands for none is left as it is."""
-        found = self._meanings.get(label, {label})
-        if len(found) > 1:
-            raise FitError(
-                f"In R, {label} could stand for {' or for '.join(sorted(found))}, since the name "
-                "of a factor is joined to that of its level.",
-                "Return a logical vector without names, as in unname(keep), or rename a column.",
-            )
-        return next(iter(found))
-
-    @cached_property
-    def _meanings(self) -> dict[str, set[str]]:
-        meanings = defaultdict(set)
-        for spellings in session.call("spellings", self._result.in_r[3]):
-            for name, spelling in zip(self.columns, spellings, strict=True):
-                meanings[spelling].add(name)
-                if (dtype := self._levels.get(name)) is not None:
-                    powers = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, len(dtype.categories)))]
-                    for suffix in [*dtype.categories[1:], *(powers if dtype.ordered else ())]:
-                        meanings[f"{spelling}{suffix}"].add(name)
-                    # The first level has a column only in a model without an intercept.
-                    first = f"{spelling}{dtype.categories[0]}"
-                    if first not in self.columns:
-                        meanings[first].add(name)
-        return meanings
 
 
 def variables(plain: Plain, names: Names, what: str) -> list[str]:

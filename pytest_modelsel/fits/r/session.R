@@ -27,24 +27,34 @@ guarded <- function(f, ...) {
       NULL
     }
   )
-  list(value, as_text(error), as_text(package), as_text(warned), rawConnectionValue(output))
+  printed <- rawConnectionValue(output)
+  if (length(error) + length(warned) + length(printed) == 0) return(list(value))
+  list(value, as_text(error), as_text(package), as_text(warned), printed)
 }
 
 as_text <- function(x) iconv(enc2utf8(as.character(x)), "UTF-8", "UTF-8", sub = "byte")
 
 set_seed <- function(seed) set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
 
+# A copy of a model holds its scope, so nothing here may lead back to the rest of our code.
+new_scope <- function() {
+  outer <- new.env(parent = globalenv())
+  outer$.scope <- new.env(parent = outer)
+  evalq(envir = outer, {
+    source <- function(file, local = FALSE, ...) {
+      if (is.logical(local)) local <- if (local) parent.frame() else .scope
+      base::source(file, local, ...)
+    }
+    q <- quit <- function(...) stop("a method must not end R")
+  })
+  outer$.scope
+}
+
 # The functions that pieces of code end with. They share one scope, which no other method sees.
 load_code <- function(texts, keywords) {
-  outer <- new.env(parent = globalenv())
-  scope <- new.env(parent = outer)
-  outer$source <- function(file, local = FALSE, ...) {
-    base::source(file, local = if (isFALSE(local)) scope else if (isTRUE(local)) parent.frame() else local, ...)
-  }
-  outer$quit <- outer$q <- function(...) stop("a method must not end R")
+  scope <- new_scope()
   # A generic that is called through this finds the S3 methods which the code defines.
-  in_scope <- function(generic, ...) generic(...)
-  environment(in_scope) <- scope
+  in_scope <- eval(quote(function(generic, ...) generic(...)), scope)
   set_seed(0)
   functions <- Map(function(text, keyword) {
     f <- eval(parse(text = text, keep.source = FALSE, encoding = "UTF-8"), scope)
@@ -74,7 +84,9 @@ describe_columns <- function(code, names, levels, ordered) {
   # In a formula, a column would hide a response of the same name.
   response <- arguments_of(code$functions$code)[2]
   names <- make.unique(c(response, names))[-1]
-  list(names = names, syntactic = make.names(names, unique = TRUE), levels = levels, ordered = ordered)
+  syntactic <- make.names(names, unique = TRUE)
+  factors <- which(!vapply(levels, is.null, NA))
+  list(names = names, syntactic = syntactic, factors = factors, levels = levels, ordered = ordered)
 }
 
 # For each column, the ways in which R may spell its name.
@@ -87,13 +99,14 @@ as_frame <- function(values, columns) {
   rows <- length(values) %/% length(columns$names)
   if (anyNA(values)) values[is.na(values)] <- NA
   dim(values) <- c(rows, length(columns$names))
-  frame <- lapply(seq_along(columns$names), function(j) {
-    levels <- columns$levels[[j]]
-    if (is.null(levels)) return(values[, j])
+  frame <- vector("list", length(columns$names))
+  for (j in seq_along(frame)) frame[[j]] <- values[, j]
+  for (j in columns$factors) {
     class <- c(if (columns$ordered[j]) "ordered", "factor")
-    structure(as.integer(values[, j]) + 1L, levels = levels, class = class)
-  })
-  structure(frame, names = columns$names, class = "data.frame", row.names = c(NA, -rows))
+    frame[[j]] <- structure(as.integer(frame[[j]]) + 1L, levels = columns$levels[[j]], class = class)
+  }
+  attributes(frame) <- list(names = columns$names, class = "data.frame", row.names = c(NA, -rows))
+  frame
 }
 
 as_response <- function(values, rows, survival) {
@@ -105,7 +118,7 @@ as_response <- function(values, rows, survival) {
 }
 
 # One replication: the model, and what the functions for selected= and the like say of it.
-fit <- function(code, columns, values, integers, row_names, response, survival, seed) {
+fit <- function(code, columns, values, integers, row_names, response, survival, seed, asked) {
   X <- as_frame(values, columns)
   for (j in integers) X[[j]] <- as.integer(X[[j]])
   if (length(row_names)) row.names(X) <- make.unique(row_names)
@@ -113,12 +126,12 @@ fit <- function(code, columns, values, integers, row_names, response, survival, 
   method <- code$functions$code
   set_seed(seed)
   model <- method(X, y)
-  asked <- setdiff(names(code$functions), c("code", "predict", "linear_predictor"))
   stated <- lapply(code$functions[asked], function(f) {
     wants_X <- identical(arguments_of(f)[2], "X") || needs_second_argument(f)
     if (wants_X) code$in_scope(f, model, X) else code$in_scope(f, model)
   })
-  list(model = model, stated = stated, code = code, columns = columns)
+  result <- list(model = model, code = code, columns = columns)
+  c(list(result), lapply(c(list(model), stated), as_plain))
 }
 
 stated_prediction <- function(result, keyword, values) {
@@ -151,10 +164,6 @@ as_plain <- function(x) {
   }
 }
 
-plain_part <- function(result, keyword) {
-  as_plain(if (keyword == "code") result$model else result$stated[[keyword]])
-}
-
 apply_to_model <- function(result, text) {
   f <- eval(parse(text = text, keep.source = FALSE, encoding = "UTF-8"), result$code$scope)
   as_plain(result$code$in_scope(f, result$model))
@@ -162,13 +171,15 @@ apply_to_model <- function(result, text) {
 
 # A model's methods are in packages, which another process may not have loaded.
 to_bytes <- function(result) {
-  serialize(list(result, loadedNamespaces(), .packages()), NULL, xdr = FALSE)
+  serialize(list(result, loadedNamespaces(), search()), NULL, xdr = FALSE)
 }
 
 from_bytes <- function(bytes) {
   parts <- unserialize(bytes)
   for (package in setdiff(parts[[2]], loadedNamespaces())) loadNamespace(package)
-  for (package in rev(setdiff(parts[[3]], .packages()))) attachNamespace(package)
+  for (entry in rev(setdiff(parts[[3]], search()))) {
+    if (startsWith(entry, "package:")) attachNamespace(sub("package:", "", entry))
+  }
   parts[[1]]
 }
 

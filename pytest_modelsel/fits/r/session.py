@@ -61,9 +61,10 @@ def attempt(function: str, *arguments: Any) -> Reply:
     """Call one of the functions in our R files. Only a package that is missing raises."""
     with _lock:
         ours = _functions()
-        value, error, package, warned, printed = ours["guarded"](
-            ours[function], *map(_to_r, arguments)
-        )
+        reply = ours["guarded"](ours[function], *map(_to_r, arguments))
+        if len(reply) == 1:
+            return Reply(reply[0], "", [], "")
+        value, error, package, warned, printed = reply
         if len(package):
             raise InputError(
                 f"The R package {package[0]} is not installed.",
@@ -93,9 +94,7 @@ def is_null(value: Any) -> bool:
 
 def numbers(vector: Any) -> Floats:
     """A copy of a vector of doubles, or of a matrix's columns one after the other."""
-    if not len(vector):
-        return np.empty(0)
-    return np.array(vector.memoryview(), dtype=float).ravel(order="F")
+    return matrix(vector).ravel(order="F") if len(vector) else np.empty(0)
 
 
 def raw(vector: Any) -> bytes:
@@ -105,7 +104,7 @@ def raw(vector: Any) -> bytes:
 
 def matrix(value: Any) -> Floats:
     """A copy of a matrix of doubles."""
-    return numbers(value).reshape(tuple(value.do_slot("dim")), order="F")
+    return np.array(value, dtype=float)
 
 
 def _to_r(value: Any) -> Any:
@@ -114,6 +113,8 @@ def _to_r(value: Any) -> Any:
     if value is None:
         return r.NULL
     if isinstance(value, np.ndarray):
+        if not value.size:
+            return r.NULL
         flat = np.ascontiguousarray(value, dtype=float).ravel()
         return r.FloatSexpVector.from_memoryview(memoryview(flat.data))
     if isinstance(value, bytes):
