@@ -20,9 +20,7 @@ guarded <- function(f, ...) {
       }
     }),
     error = function(e) {
-      call <- conditionCall(e)
-      place <- if (is.null(call)) "" else paste(" in", strtrim(deparse(call, nlines = 1), 70))
-      error <<- paste0("Error", place, ": ", conditionMessage(e))
+      error <<- error_text(e)
       if (inherits(e, "packageNotFoundError")) package <<- e$package
       NULL
     }
@@ -32,7 +30,24 @@ guarded <- function(f, ...) {
   list(value, as_text(error), as_text(package), as_text(warned), printed)
 }
 
-as_text <- function(x) iconv(enc2utf8(as.character(x)), "UTF-8", "UTF-8", sub = "byte")
+# Calls f, and drops its warnings. An error comes back as a second element.
+quietly <- function(f, ...) {
+  tryCatch(
+    list(withCallingHandlers(f(...), warning = function(w) tryInvokeRestart("muffleWarning"))),
+    error = function(e) list(NULL, as_text(error_text(e)))
+  )
+}
+
+error_text <- function(e) {
+  call <- conditionCall(e)
+  place <- if (is.null(call)) "" else paste(" in", strtrim(deparse(call, nlines = 1), 70))
+  paste0("Error", place, ": ", conditionMessage(e))
+}
+
+as_text <- function(x) {
+  x <- enc2utf8(as.character(x))
+  if (all(validUTF8(x))) x else iconv(x, "UTF-8", "UTF-8", sub = "byte")
+}
 
 set_seed <- function(seed) set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
 

@@ -76,10 +76,19 @@ def attempt(function: str, *arguments: Any) -> Reply:
 
 def call(function: str, *arguments: Any) -> Any:
     """The value of one of the functions in our R files. Its warnings and output are dropped."""
-    reply = attempt(function, *arguments)
-    if reply.error:
-        raise RError(reply.error)
-    return reply.value
+    with _lock:
+        ours = _functions()
+        from rpy2.rinterface_lib import callbacks
+
+        # Unlike R's sink(), this costs nothing while nothing is printed.
+        with (
+            callbacks.obj_in_module(callbacks, "consolewrite_print", _drop),
+            callbacks.obj_in_module(callbacks, "consolewrite_warnerror", _drop),
+        ):
+            reply = ours["quietly"](ours[function], *map(_to_r, arguments))
+        if len(reply) > 1:
+            raise RError(reply[1][0])
+        return reply[0]
 
 
 def has_started() -> bool:
@@ -105,6 +114,10 @@ def raw(vector: Any) -> bytes:
 def matrix(value: Any) -> Floats:
     """A copy of a matrix of doubles."""
     return np.array(value, dtype=float)
+
+
+def _drop(text: str) -> None:
+    """Stands in for the console."""
 
 
 def _to_r(value: Any) -> Any:
