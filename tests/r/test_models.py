@@ -1,6 +1,7 @@
 """Fitted R models: read as R itself describes them, and only on evidence."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pytest_modelsel as ms
@@ -121,6 +122,15 @@ def test_several_outputs_keep_their_order(read, body, family):
     np.testing.assert_allclose(fit.predict(data.X), fit.model.apply(ON_OWN_ROWS), atol=1e-10)
 
 
+def test_a_penalised_cox_model_bends_and_has_no_pvalues(r):
+    design = ms.Design(ms.covariates.normal(3), {"x1": np.square}, n=150, family="cox")
+    cox = r("library(survival); function(X, y) coxph(y ~ pspline(x1) + x2, X)")
+    _, fit = ms.Study(cox, design).replay(0)
+    assert (fit.selected, fit.nonlinear) == ({"x1", "x2"}, {"x1"})
+    with pytest.raises(ms.UnanswerableError, match="p-values"):
+        _ = fit.pvalues
+
+
 def test_a_probit_is_straight_and_has_no_intervals_on_the_logit_scale(read, plain):
     data, fit = read("glm(y ~ x1, binomial('probit'), X)", plain(family="binomial"))
     assert fit.nonlinear == set()
@@ -225,7 +235,8 @@ def test_a_resample_of_a_few_distinct_rows_is_read_by_its_row_names(read, plain)
             "cox",
             "strata",
         ),
-        ("list(1, 'a')", "gaussian", "no fitted values"),
+        ("list(1, 'a')", "gaussian", "a list"),
+        ("MASS::lda(y ~ x1, X)", "binomial", "no fitted values"),
     ],
 )
 def test_a_model_of_something_else_is_refused(read, plain, body, family, cause):
@@ -259,6 +270,20 @@ def test_a_level_that_the_fit_never_saw_is_reported(read, named):
     design = named("a", "b", "c", "f")
     with pytest.raises(ms.FitError, match="new level"):
         read("lm(y ~ ., X, subset = f != 'w')", design)
+
+
+def test_a_level_that_only_the_test_rows_have_is_reported(r):
+    def covariates(rng, n):
+        codes = np.arange(n) % (2 if n == 60 else 3)
+        return pd.DataFrame(
+            {"a": rng.normal(size=n), "f": pd.Categorical.from_codes(codes, [*"uvw"])}
+        )
+
+    design, lm = ms.Design(covariates, {"a": 1.0}, n=60), r("function(X, y) lm(y ~ ., X)")
+    assert ms.Study(lm, design, reps=2).values(ms.size).tolist() == [2, 2]
+    with pytest.raises(ms.FitError, match=r"(?s)new level.*clip=True"):
+        ms.Study(lm, design, reps=2).values(ms.pmse)
+    assert np.isfinite(ms.Study(lm, design, reps=2, clip=True).values(ms.pmse)).all()
 
 
 def test_a_class_of_the_users_own_is_read(r, plain):

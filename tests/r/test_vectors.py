@@ -82,6 +82,11 @@ def test_a_column_of_a_factor_stands_for_the_factor_unless_it_could_be_another(r
         read(body, named("a", "b", "fv", "f"))
 
 
+def test_the_response_is_not_taken_for_a_column_of_its_name(read, named):
+    with pytest.raises(ms.FitError, match="y is the response"):
+        read("all.vars(y ~ b)", named("y", "b", "c", "f"))
+
+
 @pytest.mark.parametrize("names", ODD_NAMES)
 @pytest.mark.parametrize("data", ["X", "cbind(X, y = y)", "data.frame(X, y)"])
 def test_any_column_names_give_the_result_of_clean_ones(read, named, names, data):

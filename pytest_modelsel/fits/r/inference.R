@@ -37,8 +37,8 @@ wald_test <- function(model, estimates, covariance, positions) {
   pf(statistic / length(z), length(z), error_df(model), lower.tail = FALSE)
 }
 
-# Five numbers for each variable whose terms hold no other: its column, its p-value, whether it is one
-# straight line, and the ends of that line's 95% interval.
+# Five numbers for each variable whose terms hold no other: its column, its p-value, whether it is
+# one straight line, and the ends of that line's 95% interval.
 inference <- function(result) {
   model <- result$model
   labels <- attr(terms(model), "term.labels")

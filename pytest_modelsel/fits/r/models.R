@@ -13,7 +13,11 @@ terms_of <- function(model) {
 # rows that may give the same. `scale` is "mean", "unknown", or the name of a link. In the last
 # case `mean` gives the mean of y, or the probability of each class.
 prediction_rules <- function(model, in_scope) {
-  with_arguments <- function(...) function(X) in_scope(predict, model, X, ...)
+  # The call is written out, since some methods look at it with match.call().
+  with_arguments <- function(...) {
+    call <- as.call(list(quote(stats::predict), quote(model), quote(X), ...))
+    function(X) eval(call, list(model = model, X = X), environment(in_scope))
+  }
   linear <- function(link, f, mean = NULL, own = model$linear.predictors) {
     list(scale = link, own = own, candidates = list(f), mean = mean)
   }

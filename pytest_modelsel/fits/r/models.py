@@ -116,6 +116,11 @@ def _proven_function(account: Account, result: RResult, data: Dataset) -> _Funct
 
     if account.extra_term:
         raise refusal(f"has {account.extra_term}, so its predictions are not the whole model.")
+    if fitted is None and kind in ("list", "data.frame", "formula"):
+        raise FitError(
+            f"The R function returned a {kind}, which is neither a model nor a set of variables.",
+            "Return names, or say where they are: ms.R(code, selected='function(result) ...').",
+        )
     if fitted is None:
         raise refusal("has no fitted values with which its predictions could be checked.")
     if response is None or len(response) != len(fitted):

@@ -72,7 +72,7 @@ load_code <- function(texts, keywords) {
   in_scope <- eval(quote(function(generic, ...) generic(...)), scope)
   set_seed(0)
   functions <- Map(function(text, keyword) {
-    f <- eval(parse(text = text, keep.source = FALSE, encoding = "UTF-8"), scope)
+    f <- eval(parsed(text), scope)
     if (!is.function(f)) stop(keyword, " must end with a function", call. = FALSE)
     f
   }, texts, keywords)
@@ -86,12 +86,20 @@ load_code <- function(texts, keywords) {
   list(functions = functions, in_scope = in_scope, scope = scope)
 }
 
+parsed <- function(text) {
+  tryCatch(
+    parse(text = text, keep.source = FALSE, encoding = "UTF-8"),
+    error = function(e) stop(conditionMessage(e), call. = FALSE)
+  )
+}
+
 arguments_of <- function(f) names(formals(args(f)))
 
 # A generic such as confint has a second argument without a default, and does not need it.
 needs_second_argument <- function(f) {
   arguments <- formals(args(f))
-  length(arguments) == 2 && !"..." %in% names(arguments) && identical(arguments[[2]], quote(expr = ))
+  is_pair <- length(arguments) == 2 && !"..." %in% names(arguments)
+  is_pair && identical(arguments[[2]], quote(expr = ))
 }
 
 # What R needs to know of the columns of X. `levels` has NULL for a numeric column.
@@ -118,7 +126,8 @@ as_frame <- function(values, columns) {
   for (j in seq_along(frame)) frame[[j]] <- values[, j]
   for (j in columns$factors) {
     class <- c(if (columns$ordered[j]) "ordered", "factor")
-    frame[[j]] <- structure(as.integer(frame[[j]]) + 1L, levels = columns$levels[[j]], class = class)
+    codes <- as.integer(frame[[j]]) + 1L
+    frame[[j]] <- structure(codes, levels = columns$levels[[j]], class = class)
   }
   attributes(frame) <- list(names = columns$names, class = "data.frame", row.names = c(NA, -rows))
   frame
@@ -154,10 +163,10 @@ stated_prediction <- function(result, keyword, values) {
   as_numbers(result$code$in_scope(result$code$functions[[keyword]], result$model, X), nrow(X))
 }
 
-# A matrix with this many rows. A last dimension of one, as glmnet gives it, is dropped.
+# A matrix with this many rows. Dimensions after the second are joined to it.
 as_numbers <- function(x, rows = NROW(x)) {
   if (is.data.frame(x) || isS4(x)) x <- as.matrix(x)
-  if (!is.numeric(x)) stop("it gave an object of class ", class(x)[1], ", not numbers", call. = FALSE)
+  if (!is.numeric(x)) stop("it gave a ", class(x)[1], ", and not numbers", call. = FALSE)
   if (NROW(x) != rows && !(rows == 1 && is.null(dim(x)))) {
     stop("it gave ", NROW(x), " values for ", rows, " rows", call. = FALSE)
   }
@@ -180,7 +189,7 @@ as_plain <- function(x) {
 }
 
 apply_to_model <- function(result, text) {
-  f <- eval(parse(text = text, keep.source = FALSE, encoding = "UTF-8"), result$code$scope)
+  f <- eval(parsed(text), result$code$scope)
   as_plain(result$code$in_scope(f, result$model))
 }
 

@@ -6,7 +6,8 @@ import shutil
 import signal
 import threading
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -78,13 +79,7 @@ def call(function: str, *arguments: Any) -> Any:
     """The value of one of the functions in our R files. Its warnings and output are dropped."""
     with _lock:
         ours = _functions()
-        from rpy2.rinterface_lib import callbacks
-
-        # Unlike R's sink(), this costs nothing while nothing is printed.
-        with (
-            callbacks.obj_in_module(callbacks, "consolewrite_print", _drop),
-            callbacks.obj_in_module(callbacks, "consolewrite_warnerror", _drop),
-        ):
+        with _silence():
             reply = ours["quietly"](ours[function], *map(_to_r, arguments))
         if len(reply) > 1:
             raise RError(reply[1][0])
@@ -116,8 +111,17 @@ def matrix(value: Any) -> Floats:
     return np.array(value, dtype=float)
 
 
-def _drop(text: str) -> None:
-    """Stands in for the console."""
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Unlike R's sink(), this costs nothing while nothing is printed."""
+    from rpy2.rinterface_lib import callbacks
+
+    before = callbacks.consolewrite_print, callbacks.consolewrite_warnerror
+    callbacks.consolewrite_print = callbacks.consolewrite_warnerror = lambda s: None
+    try:
+        yield
+    finally:
+        callbacks.consolewrite_print, callbacks.consolewrite_warnerror = before
 
 
 def _to_r(value: Any) -> Any:
