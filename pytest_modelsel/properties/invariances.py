@@ -25,8 +25,8 @@ _OFFSETS = (3, -3, 10, -10)
 #: A column is stretched to this standard deviation, so that rounding leaves it informative.
 _WHOLE_SPREAD = 4
 
-#: Each needs a process. A set of two strings has the same order in all four for one pair in eight.
-_HASH_SEEDS = (1, 2, 3, 4)
+#: Each needs a process. With these, a set of any two of x1 to x10 takes both of its orders.
+_HASH_SEEDS = (1, 12, 2, 14)
 
 #: The chances of the weights 0, 1, 2, ...
 _WEIGHT_CHANCES = (0.2, 0.35, 0.2, 0.1, 0.05, 0.05, 0.05)

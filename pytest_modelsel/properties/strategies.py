@@ -53,7 +53,12 @@ def designs(
     """
     names = list(family) if isinstance(family, list | tuple | set) and family else [family]
     chosen = {one_of("family", name, FAMILIES) for name in names}
-    return _designs([name for name in FAMILIES if name in chosen], categorical)
+
+    @st.composite
+    def designs(draw: st.DrawFn, family: list[str], categorical: bool) -> Design:
+        return _design(draw, family, categorical)  # reports print the name of this function
+
+    return designs([name for name in FAMILIES if name in chosen], categorical)
 
 
 def datasets(
@@ -93,8 +98,7 @@ def _datasets(draw: st.DrawFn, source: st.SearchStrategy[Design]) -> Dataset:
     return draw(source).draw(seed=draw(st.integers(0, 2**16)))
 
 
-@st.composite
-def _designs(draw: st.DrawFn, families: list[str], categorical: bool) -> Design:
+def _design(draw: st.DrawFn, families: list[str], categorical: bool) -> Design:
     family = FAMILIES[draw(st.sampled_from(families))]
     parts = [_correlated(draw, draw(st.integers(2, 6)))]
     continuous = parts[0].schema.names
