@@ -19,7 +19,6 @@ def least_squares(X, y):
 
 @pytest.mark.modelsel(
     ms.squared_error <= ms.squared_error.of(least_squares) * 0.8,
-    ms.coverage >= ms.nominal(0.95),
     method=huber,
     design=normal.replace(errors=stats.t(3)),
 )

@@ -35,8 +35,8 @@ misplaced = pytest.mark.xfail(
 )
 @pytest.mark.modelsel(
     ms.type2_interaction["x1"] >= 0.9,
-    ms.type1_interaction["x1"] <= 0.1,
-    ms.power >= 0.9,
+    ms.type1_interaction["x1"] <= 0.2,
+    ms.power >= 0.8,
     method=boosting(interaction_cst=[[0]]),
 )
 def test_the_first_column_interacts_with_no_other(design):

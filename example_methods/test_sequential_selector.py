@@ -31,7 +31,7 @@ def checked_backward(X, y):
     return backward(X, y).get_support()
 
 
-# Not strict, so that a release which mends the fault does not fail the run.
+# Not strict, so that a release which fixes the fault does not fail the run.
 drops_one = pytest.mark.xfail(raises=ms.ClaimFailure, strict=False, reason="it always drops one")
 
 
