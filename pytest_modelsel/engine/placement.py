@@ -6,10 +6,11 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from pytest_modelsel.engine.definitions import definitions
+from pytest_modelsel.engine.definitions import expected_by
 from pytest_modelsel.engine.executor.chunks import CannotTravel, Order
 from pytest_modelsel.engine.executor.lookahead import Lookahead, WorkerDied
 from pytest_modelsel.engine.executor.pickling import dumps
@@ -62,7 +63,7 @@ class Placement:
         self._state = pickle.dumps(ProcessState())
         self._copied = list(filter(is_test, user_modules().values()))
         self._served: Counter[Hashable] = Counter()
-        self._definitions: dict[object, dict[tuple[str, str], str]] = {}
+        self._expected = cache(expected_by)
         self._unchecked: set[Task] = set()
         self._lookaheads: dict[Hashable, tuple[Lookahead, list[type]]] = {}
 
@@ -151,12 +152,8 @@ class Placement:
             }
             return Order(r, wanted)
 
-        reached: dict[tuple[str, str], str] = {}
-        for part in (*(task.method for task in tasks), *filter(is_users_fact, facts)):
-            if part not in self._definitions:
-                self._definitions[part] = definitions(part)
-            reached |= self._definitions[part]
-        work, classes = dumps((tasks, facts, reached), self._copied)
+        parts = *(task.method for task in tasks), *filter(is_users_fact, facts)
+        work, classes = dumps((tasks, facts, list(map(self._expected, parts))), self._copied)
         return Lookahead(pool, self._state, work, order), classes
 
 

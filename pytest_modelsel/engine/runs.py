@@ -87,9 +87,13 @@ class Runs:
         return get_together({self: facts}, r, control, ahead)[self]
 
     def _lacking(self, r: int, facts: Sequence[Fact]) -> list[Fact]:
-        if kept := self.kept.get(r):
-            return [fact for fact in facts if fact not in kept.facts]
-        return self._with_usual(facts)
+        if r not in self.kept:
+            return self._with_usual(facts)
+        known = self.kept[r].facts
+        lacking = [fact for fact in facts if fact not in known]
+        if lacking and r in self.reused:  # it has not been fitted yet
+            return [fact for fact in self._with_usual(lacking) if fact not in known]
+        return lacking
 
     def _with_usual(self, facts: Sequence[Fact]) -> list[Fact]:
         # In one order whichever of them are asked for, so that work done ahead stays good.

@@ -320,3 +320,16 @@ def test_another_process_reuses_after_a_limit_is_edited(pytester):
         result = pytester.runpytest_subprocess("--modelsel-reuse")
         assert (pytester.path / "calls").stat().st_size == fits
     result.stdout.fnmatch_lines(["*reused 28 of 30 replications*"])
+
+
+def test_a_method_in_r_is_reused_unless_it_reads_what_cannot_be_seen(design, tmp_path):
+    pytest.importorskip("rpy2")
+
+    def second_table(code):
+        for _ in range(2):
+            report = ms.Study(ms.R(code), design, reps=REPS, cache=tmp_path).shows(ms.size <= 3.9)
+            assert report
+        return str(report)
+
+    assert "reused 4 of 6" in second_table("function(X, y) 'x1'")
+    assert "not cached" in second_table("function(X, y) { if (FALSE) source('a.R'); 'x1' }")

@@ -63,6 +63,18 @@ def factorial(n):
     return n * factorial(n - 1) if n else 1
 
 
+def cubed(x):
+    return x**3
+
+
+def test_what_only_a_formula_names_travels(sizes):
+    def method(X, y):
+        names = X.query("@cubed(x1) > @np.float64(-9e9)", engine="python").columns
+        return list(names[:1])
+
+    assert sizes(method) == ({1}, [])
+
+
 class Base:
     kept = 1
 

@@ -13,7 +13,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pytest_modelsel.engine.control import controlled
-from pytest_modelsel.engine.definitions import first_difference
 from pytest_modelsel.engine.process_state import THIS_PROCESS, ProcessState
 from pytest_modelsel.engine.replication import Replication, Task, checksum
 
@@ -98,9 +97,9 @@ def _load(work: bytes) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             unpickler = pickle.Unpickler(io.BytesIO(work))
-            (tasks, facts, definitions), classes = unpickler.load(), unpickler.load()
+            (tasks, facts, expected), classes = unpickler.load(), unpickler.load()
     except Exception as error:
         raise CannotTravel(f"a worker cannot load it ({type(error).__name__}: {error})") from None
-    if name := first_difference(definitions):
+    for name in filter(None, (each.settle_in() for each in expected)):
         raise CannotTravel(f"{'.'.join(name)} is not what a worker gets by importing {name[0]}")
     return tasks, facts, classes

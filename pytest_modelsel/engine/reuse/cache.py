@@ -53,7 +53,7 @@ class _Session:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         journal.prune(folder)
-        self.installed = fingerprint(files.installed())
+        self.installed = fingerprint(files.installed()).digest
         self.settings = fingerprint(ProcessState().essentials(), patches(environment=False))
         self._prints: dict[object, Fingerprint] = {}
 
@@ -158,20 +158,15 @@ class Cache:
         method, design = session.fingerprint(task.method), fingerprint(task.design)
         reached = {"the method": method, "the design": design, "a patch": session.settings}
         for whose, found in reached.items():
-            if found.doubt:
-                self._note(f"not cached, because {whose} reaches {found.doubt}")
+            if doubt := found.doubt or max((code.unseen() for code in found.in_r), default=""):
+                self._note(f"not cached, because {whose} reaches {doubt}")
                 return None
         # One draw also shows a change that the design's code does not.
         with self.watching():
             drawn = checksum(task.design.draw(task.seed, 0))
+        installed = fingerprint(session.installed, [code.installation() for code in method.in_r])
         title = fingerprint(task.method.label, repr(task.design), task.seed)
-        parts = (
-            title,
-            method,
-            fingerprint(design.digest, drawn),
-            session.installed,
-            session.settings,
-        )
+        parts = title, method, fingerprint(design.digest, drawn), installed, session.settings
         return folder / f"{'-'.join(part.digest for part in parts)}.jsonl"
 
     def _read(self, file: Path) -> None:

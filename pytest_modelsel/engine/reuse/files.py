@@ -48,7 +48,9 @@ def installed() -> list[object]:
 def source_of(package: str) -> list[str]:
     """A digest of each module of an imported package, apart from its tests."""
     found = (file for folder in sys.modules[package].__path__ for file in Path(folder).rglob("*"))
-    modules = (f for f in found if f.suffix in (".py", ".so", ".pyd") and not is_test_name(f.stem))
+    modules = (
+        f for f in found if f.suffix in (".py", ".so", ".pyd", ".R") and not is_test_name(f.stem)
+    )
     return [digest_of(str(file)) for file in sorted(modules)]
 
 

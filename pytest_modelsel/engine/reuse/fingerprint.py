@@ -28,6 +28,7 @@ from pytest_modelsel.designs.truth import Truth
 from pytest_modelsel.engine.reuse.files import digest_of, source_of
 from pytest_modelsel.engine.reuse.names import Dotted, names_in
 from pytest_modelsel.engine.user_modules import file_of, is_test, is_users
+from pytest_modelsel.fits.r.method import R
 
 _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes, type(...), range})
 _LOCKS = type(threading.Lock()), type(threading.RLock())
@@ -37,6 +38,9 @@ _UNNAMED = frozenset(
     {"builtins.eval", "builtins.exec", "builtins.globals", "builtins.__import__"}
     | {"importlib.import_module", "sys.modules"}
 )
+
+#: Those that are called, or that stand in a call; a bare one is a column.
+_NAMES_IN_A_FORMULA = re.compile(r"\w+(?=\s*[(.,)])|(?<=[@=(*/,])\s*\w+")
 
 #: Entries of a class or a module that Python fills in, some of them only when first needed.
 _BOOKKEEPING = re.compile(
@@ -64,12 +68,18 @@ class Fingerprint:
         The variables that the code assigns, each as the id of its scope and its name.
     definitions : mapping
         The values reached in the user's modules, by module and name.
+    in_formulas : mapping
+        The globals that only a formula may name, by a function that has them and by name.
+    in_r : list
+        The methods written in R, whose packages the digest does not cover.
     """
 
     digest: str
     doubt: str
     assigned: frozenset[Hashable]
     definitions: Mapping[tuple[str, str], Any]
+    in_formulas: Mapping[tuple[FunctionType, str], Any]
+    in_r: list[R]
 
 
 def fingerprint(*roots: object) -> Fingerprint:
@@ -108,27 +118,40 @@ class _Walk:
         self._definitions: dict[tuple[str, str], Any] = {}
         self._packages: set[str] = set()
         self._texts: set[str] = set()
-        self._scopes: dict[int, dict[str, Any]] = {}
+        #: One function for each set of globals.
+        self._scopes: dict[int, FunctionType] = {}
+        self._in_formulas: dict[tuple[FunctionType, str], Any] = {}
+        self._in_r: list[R] = []
 
     def run(self, roots: Iterable[object]) -> Fingerprint:
         self._queue.extend(roots)
-        named: set[tuple[int, str]] = set()
         while self._queue:
             while self._queue:
                 self._visit(self._queue.popleft())
-            # A formula names the user's functions in text, as does a query its variables.
-            formulas = " ".join(text for text in self._texts if "~" in text or "@" in text)
-            words = sorted(set(re.findall(r"\w+(?=\s*[(.,)])|(?<=[@=(*/,])\s*\w+", formulas)))
-            for key, scope in self._scopes.items():
-                for word in map(str.strip, words):
-                    if word in scope and (key, word) not in named:
-                        named.add((key, word))
-                        self._queue.extend((word, scope[word]))
+            self._follow_formulas()
         self._write(repr(list(map(source_of, sorted(self._packages)))))
         variables = self._texts - {"_"}  # a shell sets this one for each command
         self._write(repr(sorted(item for item in os.environ.items() if item[0] in variables)))
         digest = self._hash.hexdigest()[:24]
-        return Fingerprint(digest, self._doubt, frozenset(self.assigned), self._definitions)
+        return Fingerprint(
+            digest,
+            self._doubt,
+            frozenset(self.assigned),
+            self._definitions,
+            self._in_formulas,
+            self._in_r,
+        )
+
+    def _follow_formulas(self) -> None:
+        """A formula names the user's functions in text, as does a query its variables."""
+        texts = (text for text in self._texts if "\n\n" not in text)  # not documentation
+        formulas = " ".join(text for text in texts if "~" in text or "@" in text)
+        words = sorted({word.strip() for word in _NAMES_IN_A_FORMULA.findall(formulas)})
+        for function in self._scopes.values():
+            for word in words:
+                if word in function.__globals__ and (function, word) not in self._in_formulas:
+                    self._in_formulas[function, word] = function.__globals__[word]
+                    self._queue.extend((word, function.__globals__[word]))
 
     def _write(self, text: str) -> None:
         self._hash.update(f"{len(text)}:{text}".encode(errors="backslashreplace"))
@@ -191,6 +214,8 @@ class _Walk:
             return [vars(value)]
         if kind is weakref.ref:
             return [value()]
+        if kind is R:
+            self._in_r.append(value)
         if kind is Truth:  # its private fields are caches
             return [getattr(value, f.name) for f in fields(value) if not f.name.startswith("_")]
         if kind.__module__.startswith("numba.") and hasattr(value, "py_func"):
@@ -247,7 +272,7 @@ class _Walk:
         names, theirs = names_in(code), is_users(code.co_filename)
         if theirs:
             yield code
-            self._scopes[id(scope)] = scope
+            self._scopes.setdefault(id(scope), function)
             self.assigned.update((id(scope), name) for name in names.assigned)
             for dotted in names.globals:
                 yield from self._variable(scope, dotted)
