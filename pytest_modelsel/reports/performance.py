@@ -130,7 +130,7 @@ def nested_loop(results: Comparison, measures: Measures = None) -> "Figure":
         ax.use_sticky_edges = False
     for ax in (*axes, key):
         ax.set(xlim=(0, len(designs)), xticks=[])
-        for edge in outer if len(keywords) > 1 else ():
+        for edge in outer.tolist() if len(keywords) > 1 else ():
             ax.axvline(edge, color=FAINT, lw=0.8, zorder=0)
     _loops(key, designs[keywords])
     _legend(figure, {name: style | {"marker": ""} for name, style in styles.items()})
@@ -247,7 +247,7 @@ def _positions(values: "pd.Series[Any]") -> Sequence[float]:
 def _trend(ax: "Axes", rows: pd.DataFrame, style: dict[str, Any], is_named: bool) -> None:
     x, estimate, error = rows["position"], rows["estimate"], _Z * rows["mcse"].fillna(0)
     if is_named or len(rows) == 1:  # a line would suggest that something lies between
-        ax.errorbar(x, estimate, error, **style | {"ls": ""}, ms=3.5, lw=1)
+        ax.errorbar(x, estimate, error, fmt=style["marker"], color=style["color"], ms=3.5, lw=1)
         return
     ax.plot(x, estimate, **style, ms=3.5, lw=1.2)
     ax.fill_between(x, estimate - error, estimate + error, color=style["color"], alpha=0.15, lw=0)

@@ -16,7 +16,7 @@ Latest = Mapping[Runs, Replication]
 Needs = list[tuple[Runs, Sequence[Fact]]]
 
 #: Is told, after each replication, how many have run and how many claims are settled.
-Progress = Callable[[int, int], None]
+Progress = Callable[[int, int], object]
 
 
 class Consumer(Protocol):

@@ -1,6 +1,7 @@
 """A space of designs, in which a claim is judged on the worst that a search finds."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,11 @@ def _drawn(strategy: Any, seed: int, count: int) -> list[Design]:
                 f"The strategy gave {design!r:.80}, which is not a design.",
                 "Write, say, st.builds(ms.designs.sparse_linear, rho=st.floats(0, 0.95)).",
             )
-        found.setdefault((repr(design), design.draw().response.tobytes()), design)
+        # By their data, since arguments such as 0 and 1e-200 make the same design.
+        data, truth = design.draw(), repr((design.truths, design.forced, design.groups))
+        found.setdefault(
+            (sha256(data.block.tobytes() + data.response.tobytes()).digest(), truth), design
+        )
 
     rng, test = np.random.default_rng(seed), collect.hypothesis
     for _ in range(4 * count):
