@@ -38,6 +38,7 @@ class ReadFit(Fit):
         self._surface = Surface(stated, data, method, settings)
         self._only_coefficients = None if stated.predicts else stated.coefficients
         self._curves: dict[str, Curve] = {}
+        self._latest: dict[str, tuple[Floats, Floats]] = {}
 
     @cached_property
     def selected(self) -> frozenset[str]:
@@ -90,15 +91,15 @@ class ReadFit(Fit):
 
     def mean(self, block: Floats) -> Floats:
         """`predict` for a block of covariates."""
-        return self._surface.mean(block)
+        return self._once(self._surface.mean, block)
 
     def link(self, block: Floats) -> Floats:
         """`linear_predictor` for a block of covariates."""
-        return self._surface.link(block)
+        return self._once(self._surface.link, block)
 
     def ranking(self, block: Floats) -> Floats:
         """For a block of covariates, numbers that rise with the mean of y or with the hazard."""
-        return self._surface.ranking(block)
+        return self._once(self._surface.ranking, block)
 
     def curve(self, name: str) -> Curve:
         """The fitted effect of one variable on its grid; flat if it is not selected."""
@@ -257,6 +258,13 @@ class ReadFit(Fit):
                 text = f"unknown ({error.cause.splitlines()[0]})"
             lines.append(f"  {title + ':':<11}{text}")
         return "\n".join(lines)
+
+    def _once(self, predict: Callable[[Floats], Floats], block: Floats) -> Floats:
+        """Several measures ask about the same test rows."""
+        known = self._latest.get(predict.__name__)
+        if known is None or known[0] is not block:
+            known = self._latest[predict.__name__] = block, predict(block)
+        return known[1].copy()
 
     def _slope(self, name: str, units: bool, exact: bool = False) -> float | None:
         if self._only_coefficients is not None:

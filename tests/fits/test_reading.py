@@ -247,3 +247,10 @@ def test_global_generators_are_seeded_for_each_replication_and_restored(read):
     first, again, second = (read(draws, replication=r).slope("x1") for r in (0, 0, 1))
     assert first == again != second
     assert (np.random.get_state()[1] == before).all()  # noqa: NPY002
+
+
+def test_the_test_rows_are_predicted_once_for_all_measures(probe, normal):
+    calls, block = [], normal.draw().test_block
+    fit = probe(lambda X: calls.append(1) or X.x1, normal)
+    fit.mean(block)[:] = 0
+    assert (fit.mean(block).tolist(), calls) == (block[0].tolist(), [1])

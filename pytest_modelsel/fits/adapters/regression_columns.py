@@ -68,7 +68,15 @@ def _of_matrix(model: Any, exog: Floats, labels: list[str], data: Dataset) -> Co
     named = isinstance(model.data.orig_exog, pd.DataFrame | pd.Series)
     given = list(zip(labels if named else [None] * len(exog), exog, strict=True))
     block = _rows(model, given, data)
-    found = [_term(label, column, block, schema) for label, column in given]
+    # Most columns are what their labels say, which is quick to confirm for all at once.
+    claimed = [
+        -1 if label in schema.levels else schema.position.get(label or "", -1) for label, _ in given
+    ]
+    confirmed = equal(exog, block[claimed]).tolist()
+    found = [
+        _Term(j) if j >= 0 and same else _term(column, block, schema)
+        for j, same, column in zip(claimed, confirmed, exog, strict=True)
+    ]
     if strays := [label for label, term in zip(labels, found, strict=True) if term is None]:
         refuse(
             f"The {type(model).__name__} model has columns that are not raw columns of X: "
@@ -130,7 +138,7 @@ def _of_formula(model: Any, exog: Floats, labels: list[str], data: Dataset) -> C
 def _labels(model: Any, count: int) -> list[str]:
     given = model.data.orig_exog
     if isinstance(given, pd.DataFrame) and given.shape[1] == count:
-        return [str(label) for label in given.columns]
+        return [str(label) for label in given.columns.tolist()]
     # Some models add the names of further parameters, before or after those of the columns.
     names = [str(name) for name in model.exog_names]
     if len(names) > count:
@@ -195,10 +203,7 @@ def _variable(label: Any, column: Any, block: Floats, schema: Schema) -> int | N
     return int(same.argmax()) if same.sum() == 1 else None
 
 
-def _term(label: str | None, column: Floats, block: Floats, schema: Schema) -> _Term | None:
-    j = schema.position.get(label or "")
-    if j is not None and label not in schema.levels and equal(column, block[j]):
-        return _Term(j)
+def _term(column: Floats, block: Floats, schema: Schema) -> _Term | None:
     if (column == column[0]).all():
         return _Term(None, float(column[0]))
     terms = [_Term(j) for j in equal(column, block).nonzero()[0].tolist()]

@@ -120,6 +120,8 @@ def _require_reproduced(
                 f"{listing(columns.unknown)}."
             )
         refuse(f"The {kind} model cannot predict from the raw columns of X: {error}")
+    if np.array_equal(ours, own):
+        return
     size = np.abs(own[np.isfinite(own)]).max(initial=0)
     if ours.shape != own.shape or not np.allclose(ours, own, 0, 1e-5 * size, equal_nan=True):
         refuse(f"From the raw columns of X, the {kind} model misses its own fitted values.")

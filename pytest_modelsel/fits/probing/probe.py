@@ -192,7 +192,7 @@ class Probe:
         self._base = rows[:, sizes.argmin(), None]
         self._size = max(float(sizes.max()), self._sizes.spread)
         self._rounding = rounding_noise(
-            self.each, rows, self._binary, self.fitted, y, self._size, self._sizes
+            self.each, rows, self.ends, self._binary, self.fitted, y, self._size, self._sizes
         )
         self.noise = max(self._sizes.bend, self.scale.noise, self._rounding)
         self.threshold = self._sizes.least_effect(self._size)

@@ -30,7 +30,14 @@ class Sizes(NamedTuple):
 
 
 def rounding_noise(
-    each: Each, rows: Floats, binary: Mask, fitted: Floats, swept: Floats, size: float, sizes: Sizes
+    each: Each,
+    rows: Floats,
+    ends: tuple[Floats, Floats],
+    binary: Mask,
+    fitted: Floats,
+    swept: Floats,
+    size: float,
+    sizes: Sizes,
 ) -> float:
     """How large the rounding noise may be in predictions of this size, some of which are given."""
     single, double = 8 * EPS32 * size, 64 * EPS64 * size
@@ -39,7 +46,7 @@ def rounding_noise(
     # It matters here whether the model really is in single precision. It is not if it can answer
     # a slight nudge with a slight change, and then two nudges show how rough it is.
     few, fitted_few = rows[:, :_NUDGED_ROWS], fitted[:_NUDGED_ROWS]
-    low, high = rows.min(axis=1, keepdims=True), rows.max(axis=1, keepdims=True)
+    low, high = ends
     nudge = 1e-7 * (high - low) * ~binary[:, None] * np.where(few < (low + high) / 2, 1, -1)
     try:
         once, twice = each([few + nudge, few + 2 * nudge])

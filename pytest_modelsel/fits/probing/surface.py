@@ -324,10 +324,11 @@ class Surface:
         if view.predictor is not self._stated.output and (
             family.identity_link or not (family.has_link or view.predictor is self._stated.link)
         ):
-            centred = self._data.response - self._data.response.mean(axis=-1, keepdims=True)
+            y = self._data.response
+            centred = y - y.sum(axis=-1, keepdims=True) / y.shape[-1]
             spread = math.sqrt(np.vdot(centred, centred) / centred.size) or 1.0
-            has_error = family.identity_link and family.has_variance and self._truth.link_unit
-            unit = self._truth.link_unit if has_error else spread
+            error = self._truth.link_unit if family.identity_link and family.has_variance else 0
+            unit = error or spread
         return Sizes(self._settings.tolerance * unit, self._settings.bend_tolerance * unit, spread)
 
     def _used_where_missing(self, view: _View, probe: Probe) -> Indices:
