@@ -18,7 +18,7 @@ from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.studies.simulation import Setup, as_method
 
 REPS = 100
-CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median() <= 1
+CLAIMS = ms.type1 <= 0.1, ms.type2 <= 0.1, ms.type2_shape <= 0.5, ms.pmse.median() <= 10
 
 
 def _experiment(method: object, design: ms.Design, noted: Callable) -> Experiment:

@@ -1,4 +1,4 @@
-"""Make report.png, one study from the HTML report: python docs/images/report.py
+"""Make report.png, the top of the HTML report and some curves: python docs/images/report.py
 
 It needs the report extra, and chromium on PATH.
 """
@@ -25,10 +25,11 @@ def test_mfp():
     pass
 """
 
-#: Leaves the study's verdicts and its first row of curves.
+#: Leaves the outcome, the claims and the study's first row of curves.
 CROP = """<style>
-header, #claims, .eyebrow, .drawing:nth-child(n + 4), .panels ~ * { display: none }
-body { background: none } section { border: 0 }
+nav, #failures, #studies, #claims .caption, .study > :not(.figure), .study > .figure ~ *,
+.drawing:nth-child(n + 4) { display: none }
+body { padding: 0 1rem } .study h3 { margin-top: 0 }
 </style>"""
 
 if __name__ == "__main__":
@@ -42,6 +43,6 @@ if __name__ == "__main__":
         command += ["--disable-component-update", "--disable-sync", "--disable-quic"]
         command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
         command += [f"--user-data-dir={folder}/profile", "--no-first-run", "--hide-scrollbars"]
-        command += ["--window-size=1200,785", "--force-device-scale-factor=1.5"]
+        command += ["--window-size=1232,1000", "--force-device-scale-factor=1.5"]
         picture = Path(__file__).resolve().with_suffix(".png")
         subprocess.run([*command, f"--screenshot={picture}", page.as_uri()], check=True)

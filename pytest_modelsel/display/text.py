@@ -24,12 +24,15 @@ def plain(word: str, outcome: str) -> str:
 
 
 def figure(value: float) -> str:
-    """A number in at most eight characters."""
+    """A number in at most eight characters, with at least two significant digits."""
     if math.isnan(value):
         return "-"
     if abs(value) < 1e-100:
         return "0.000"
-    return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.1e}"
+    if not 0.001 <= abs(value) < 1e6:
+        return f"{value:.1e}"
+    decimals = 4 if abs(value) < 0.01 else 3 if abs(value) < 1000 else 0
+    return f"{value:.{decimals}f}"
 
 
 def estimate(verdict: Verdict) -> str:
@@ -48,7 +51,7 @@ def counted(count: int, noun: str) -> str:
 def pair(lower: float, upper: float) -> str:
     """A pair of bounds; one that is negligible beside the other shows as 0.000."""
     large = max(abs(lower), abs(upper)) >= 0.01
-    ends = (f"{x:.3f}" if large and abs(x) < 0.001 else figure(x) for x in (lower, upper))
+    ends = (f"{x:.3f}" if large and abs(x) < 0.01 else figure(x) for x in (lower, upper))
     return f"[{', '.join(ends)}]"
 
 

@@ -5,10 +5,15 @@ import math
 import re
 import warnings
 from collections.abc import Callable
+from typing import Any, cast
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKDOWN, TICKLEFT
+from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.transforms import offset_copy
 
 from pytest_modelsel.display import palette
 from pytest_modelsel.display.palette import GREY
@@ -78,6 +83,7 @@ def svg(draw: Callable[[Axes], None], height: float, left: float, salt: str) -> 
         box = (left / WIDTH, 0.42 / height, 1 - (left + 0.17) / WIDTH, 1 - 0.72 / height)
         ax = _dressed(figure.add_axes(box))
         draw(ax)
+        _write_numbers(ax)
         # Left to itself, Matplotlib lays out every tick several times to place these.
         ax.set_title("", y=1)
         ax.xaxis.set_label_coords(0.5, -0.27 / (height - 0.72))
@@ -98,9 +104,36 @@ def _dressed(ax: Axes) -> Axes:
     ax.tick_params(labelsize=8, colors=GREY, length=2.5, width=0.6)
     ax.locator_params(nbins=6)
     for axis in (ax.xaxis, ax.yaxis):  # an offset in a corner would run into the heading
-        axis.set_major_formatter(lambda value, _: f"{value + 0:g}".replace("-", "\N{MINUS SIGN}"))
+        axis.set_major_formatter(_number)
     ax.set_axisbelow(True)
     return ax
+
+
+def _number(value: float, _: object = None) -> str:
+    return f"{value + 0:g}".replace("-", "\N{MINUS SIGN}")
+
+
+def _write_numbers(ax: Axes) -> None:
+    """Replace the ticks of numeric axes by plain text, which is quicker to make and to draw."""
+    for axis, is_x in ((ax.xaxis, True), (ax.yaxis, False)):
+        formatter = axis.get_major_formatter()
+        if not isinstance(formatter, FuncFormatter) or formatter.func is not _number:
+            continue
+        low, high = sorted(axis.get_view_interval())
+        values = [value for value in axis.get_majorticklocs() if low <= value <= high]
+        axis.set_major_locator(NullLocator())
+        edge = [0.0] * len(values)
+        if is_x:
+            xs, ys, along, mark = values, edge, ax.get_xaxis_transform(), TICKDOWN
+            place = {"ha": "center", "va": "top"}
+        else:
+            xs, ys, along, mark = edge, values, ax.get_yaxis_transform(), TICKLEFT
+            place = {"ha": "right", "va": "center_baseline"}
+        style: dict[str, Any] = {"color": GREY, "clip_on": False}
+        ax.add_artist(Line2D(xs, ys, ls="", marker=mark, ms=2.5, mew=0.6, transform=along, **style))
+        beside = offset_copy(along, cast(Figure, ax.figure), -5 * (not is_x), -5 * is_x, "points")
+        for x, y, value in zip(xs, ys, values, strict=True):
+            ax.text(x, y, _number(value), size=8, transform=beside, **style | place)
 
 
 def _with_theme(drawing: str) -> str:

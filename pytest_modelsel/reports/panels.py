@@ -24,6 +24,7 @@ from pytest_modelsel.records.detail import (
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.ticker import Locator
 
 #: Users' names are text, whatever dollar signs they hold.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -98,7 +99,7 @@ def curves(ax: "Axes", panel: Curves) -> None:
     low, high = low - 0.1 * height, high + 0.05 * height
     free = 1 - _FEATURE_ROW * len(features)
     ax.set_ylim(low, high)
-    ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
+    ax.yaxis.set_major_locator(_fixed([y for y in ax.get_yticks() if low <= y <= high]))
     ax.set_ylim(low, low + (high - low) / free)
     covariate(ax, panel.axis, x)
     if features:
@@ -231,6 +232,13 @@ def estimates(ax: "Axes", name: str, rows: Sequence[tuple[float, float]]) -> Non
     ax.set_yticks(range(len(rows)), [""] * len(rows))
     ax.grid(axis="y", color=FAINT, lw=0.6)
     heading(ax, name)
+
+
+def _fixed(ticks: Sequence[float]) -> "Locator":
+    """Unlike `set_ticks`, this makes no artist until the figure is drawn."""
+    from matplotlib.ticker import FixedLocator
+
+    return FixedLocator(ticks)
 
 
 def _legend(ax: "Axes", **spacing: Any) -> None:

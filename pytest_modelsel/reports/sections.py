@@ -84,7 +84,7 @@ def sections(run: Run) -> list[Section]:
     candidates: dict[object, list[list[Record]]] = {}
     for record in run.records:
         alike = candidates.setdefault(_identity(record), [])
-        group = next((g for g in alike if all(_agree(record, other) for other in g)), None)
+        group = next((g for g in alike if _agree(record, g[0]) and _agree(record, g[-1])), None)
         if group is None:
             alike.append(group := [])
             groups.append(group)
@@ -139,6 +139,8 @@ def _method_names(records: Sequence[Record]) -> list[str]:
 
 def _merged(each: Sequence[Findings], blamed: set[str]) -> Findings:
     """The findings of most replications, with the others' claimed measures and blamed curves."""
+    if len(each) == 1:
+        return each[0]
     longest = max(each, key=lambda found: found.reps)
     rows: dict[tuple[str, int], MeasureRow] = {}
     for found in [longest, *each]:

@@ -23,7 +23,7 @@ def test_the_written_signal_is_the_signal(design):
     found, data = recipe(design), design.draw()
     written = eval(wording.signal(found.terms), NUMPY | dict(data.X.items()))
     signal = found.intercept + found.factor * written.to_numpy()
-    assert signal == pytest.approx(data.signal, abs=1e-4)  # constants have six digits
+    assert signal == pytest.approx(data.signal)
     assert found.sources == [repr(design).partition("(")[0]]
 
 

@@ -66,10 +66,13 @@ def method_name(method: Method) -> str:
     function = method.given
     if not inspect.isfunction(function):
         return method.label
+    try:
+        enclosed = inspect.getclosurevars(function).nonlocals.items()
+    except ValueError:  # it names a variable that has no value yet
+        return method.label
     if function.__name__ == "<lambda>":
         name = code(function)
     else:
-        enclosed = inspect.getclosurevars(function).nonlocals.items()
         plain = [f"{key}={code(v)}" for key, v in enclosed if isinstance(v, int | float | str)]
         name = f"{method.label} ({', '.join(plain)})" if plain else method.label
     return name if len(name) <= _LONGEST_NAME else method.label

@@ -85,8 +85,16 @@ def _symbol(value: Any) -> _Symbol:
         return value
     if not isinstance(value, Real):
         raise TypeError(f"{type(value).__name__} has no place in a formula")
-    size = ast.Name("pi" if value == np.pi else f"{abs(float(value)):g}")
+    size = _constant(abs(float(value)))
     return _Symbol(ast.UnaryOp(ast.USub(), size) if float(value) < 0 else size)
+
+
+def _constant(size: float) -> ast.expr:
+    for times in range(1, 13):
+        if size == times * np.pi:
+            pi = ast.Name("pi")
+            return pi if times == 1 else ast.BinOp(ast.Name(str(times)), ast.Mult(), pi)
+    return ast.Name(f"{size:g}")
 
 
 def _applied(name: str, inputs: Any) -> _Symbol:
