@@ -29,10 +29,9 @@ def figure(value: float) -> str:
         return "-"
     if abs(value) < 1e-100:
         return "0.000"
-    if not 0.001 <= abs(value) < 1e6:
+    if not 0.001 <= abs(value) < 1000:
         return f"{value:.1e}"
-    decimals = 4 if abs(value) < 0.01 else 3 if abs(value) < 1000 else 0
-    return f"{value:.{decimals}f}"
+    return f"{value:.4f}" if abs(value) < 0.01 else f"{value:.3f}"
 
 
 def estimate(verdict: Verdict) -> str:

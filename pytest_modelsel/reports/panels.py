@@ -138,7 +138,7 @@ def _feature(ax: "Axes", feature: CheckedFeature, y: float, x: Sequence[float]) 
 def bars(inclusion: Inclusion, blamed: Collection[str] = ()) -> list[Bar]:
     """The rows of the figure. Of many variables, the blamed and the most often wrong are named."""
     names, truths, shares = inclusion.names, inclusion.truths, inclusion.shares
-    wanted = {*blamed, *(name for group in blamed for name in inclusion.groups.get(group, ()))}
+    wanted = {name for term in blamed for name in _members(term, inclusion)}
     true = sorted((k for k in range(len(names)) if truths[k] != "noise"), key=shares.__getitem__)
     noise = sorted((k for k in range(len(names)) if truths[k] == "noise"), key=lambda k: -shares[k])
     true = true[: max(_MOST_BARS - len(noise), _MOST_BARS * 2 // 3)]
@@ -154,6 +154,13 @@ def bars(inclusion: Inclusion, blamed: Collection[str] = ()) -> list[Bar]:
         if rest:
             rows.append(Bar(f"{len(rest)} others", truth, sum(rest) / len(rest)))
     return rows
+
+
+def _members(term: str, inclusion: Inclusion) -> Sequence[str]:
+    """The variables in what a verdict blames: a variable, a group, or a pair written "(a, b)"."""
+    if term in inclusion.groups or term in inclusion.names:
+        return inclusion.groups.get(term, [term])
+    return [n for n in inclusion.names if term.startswith(f"({n}, ") or term.endswith(f", {n})")]
 
 
 def inclusion(ax: "Axes", rows: Sequence[Bar], reps: int) -> None:

@@ -51,10 +51,10 @@ def error_lines(failure: Failure, records: Sequence[Record]) -> list[str]:
 
 
 def with_error(value: float, mcse: float) -> str:
-    """A number, with further decimals if its Monte Carlo error would otherwise not show."""
+    """A number, with further digits if its Monte Carlo error would otherwise not show."""
     if 1e-7 <= mcse < 1e-3:
         return f"{value:.{-math.floor(math.log10(mcse))}f}"
-    return text.figure(value)
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else text.figure(value)
 
 
 def remarks(row: MeasureRow, part: Part) -> list[str]:

@@ -178,7 +178,7 @@ def test_a_null_design_shows_only_the_noise_that_was_nonlinear(found):
 def test_of_many_variables_the_blamed_and_the_most_often_wrong_are_named(found):
     design = ms.designs.sparse_linear(n=30, p=300)
     inclusion = found(lambda X, y: ["x1", "x277"], 3, design=design).inclusion
-    *named, rest = panels.bars(inclusion, blamed=["x300"])
+    *named, rest = panels.bars(inclusion, blamed=["x300", "(x200, x299)"])
     assert {bar.label for bar in named} >= {"x1", "x2", "x3", "x4", "x5", "x277", "x300"}
-    assert [bar.label for bar in named if bar.is_blamed] == ["x300"]
+    assert [bar.label for bar in named if bar.is_blamed] == ["x200", "x299", "x300"]
     assert (rest.label, rest.share) == (f"{300 - len(named)} others", 0)
