@@ -153,3 +153,37 @@ def test_invariances_pass_a_sound_method_and_catch_a_faulty_one(r):
     ms.properties.check(r("function(X, y) lm(y ~ ., X)"), order)
     with pytest.raises(AssertionError, match="column_order"):
         ms.properties.check(r("function(X, y) 1"), order)
+
+
+def test_the_cache_is_reused_only_for_the_same_code_and_packages(r, plain, tmp_path, monkeypatch):
+    path = tmp_path / "method.R"
+
+    def table(code):
+        path.write_text(code)
+        study = ms.Study(r(path), plain(), reps=10, cache=tmp_path / "cache")
+        return " ".join(str(study.shows(ms.type1 <= 0.9)).split())
+
+    reused = "reused 8 of 10"
+    assert reused not in table("function(X, y) 1")
+    assert reused in table("function(X, y) 1")
+    assert reused not in table("function(X, y) 1:2")
+    assert "readRDS in R code" in table("function(X, y) if (FALSE) readRDS('a') else 1")
+    monkeypatch.setattr(r, "installation", lambda self: "newer packages")
+    assert reused not in table("function(X, y) 1")
+
+
+def test_a_new_version_of_a_package_changes_the_installation(r, tmp_path):
+    method = r("identity")
+    method.installation()
+    from rpy2.rinterface import baseenv
+
+    (package := tmp_path / "mine").mkdir()
+    before, found = baseenv[".libPaths"](), set()
+    baseenv[".libPaths"](str(tmp_path))
+    try:
+        for version in ("1.0", "1.1", "1.0"):
+            (package / "DESCRIPTION").write_text(f"Package: mine\nVersion: {version}\n")
+            found.add(method.installation())
+    finally:
+        baseenv[".libPaths"](before)
+    assert len(found) == 2

@@ -131,7 +131,7 @@ def _proven_function(account: Account, result: RResult, data: Dataset) -> _Funct
     block, y = data.block[data.order], np.atleast_2d(data.response)
     rows = np.hstack([block[:, ::-1], block[:, :_REPEATED_ROWS]])
     # Arithmetic here is many times faster than R's predict(), and needs the same evidence.
-    line = [] if account.line is None else [partial(_on_line, account.line)]
+    line: list[_Function] = [] if account.line is None else [partial(_on_line, account.line)]
     seen, errors = np.vstack([fitted.T, response.T]), []
     for candidate in [*line, *account.candidates]:
         try:
