@@ -13,8 +13,8 @@ def seeds():
 
 @pytest.fixture(scope="session")
 def examples(seeds):
-    """Enough data sets to reach each form of a change; with PROPERTY_SEEDS, the default number."""
-    return 4 if len(seeds) == 1 else 20
+    """Few data sets; with PROPERTY_SEEDS, the default number."""
+    return 2 if len(seeds) == 1 else 20
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ def test_own_change_parts_the_sound_from_the_faulty(name, unshrunk):
         check(faulty, Invariance(name, change))
 
 
-def test_probabilities_follow_classes_that_change_places():
+def test_probabilities_follow_classes_that_change_places(unshrunk):
     swapped = Invariance("swapped", lambda X, y: (X, 1 - y))
     check(LogisticRegression(), swapped, family="binomial", examples=2)
     with pytest.raises(InvarianceFailure):

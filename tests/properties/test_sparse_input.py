@@ -135,7 +135,7 @@ SOUND = [
 @pytest.mark.parametrize(("method", "family"), SOUND, ids=[label(m) for m, _ in SOUND])
 def test_sound_method_passes(method, family, seeds, examples):
     for seed in seeds:
-        check(method, "sparse_input", family=family, seed=seed, examples=examples // 2)
+        check(method, "sparse_input", family=family, seed=seed, examples=min(examples, 10))
 
 
 @pytest.mark.parametrize(
