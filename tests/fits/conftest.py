@@ -2,7 +2,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import pytest_modelsel as ms
-from pytest_modelsel.engine.replication import Task, controlled
+from pytest_modelsel.engine.control import controlled
+from pytest_modelsel.engine.replication import Task
 from pytest_modelsel.fits.method import Method
 
 
