@@ -21,7 +21,24 @@ class Place(NamedTuple):
 
 
 class ModelselError(Exception):
-    """The base of every error here; prints as its cause, then its remedy."""
+    """The base of the package's errors. It prints as its cause, and then its remedy.
+
+    Parameters
+    ----------
+    cause : str
+        What is wrong. It is also an attribute.
+    remedy : str
+        What to do or write instead. It is also an attribute.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> try:
+    ...     ms.Design(ms.covariates.normal(2), {"x1": 1}, family="binomal")
+    ... except ms.ModelselError as error:
+    ...     print(error.remedy)
+    Did you mean 'binomial'? ...
+    """
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
@@ -49,27 +66,86 @@ class ModelselError(Exception):
 
 
 class InputError(ModelselError, ValueError):
-    """An argument, an option or a data set that cannot be used."""
+    """An argument, an option or a data set that cannot be used.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(ms.methods.Stepwise(), ms.designs.davey(), risk=5)
+    Traceback (most recent call last):
+    pytest_modelsel.errors.InputError: risk ...
+    """
 
 
 class DesignError(InputError):
-    """A design that cannot be simulated as it was described."""
+    """A design that cannot be simulated as it was described.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Design(ms.covariates.normal(2), effects={"x3": 1.0})
+    Traceback (most recent call last):
+    pytest_modelsel.errors.DesignError: ...x3...
+    """
 
 
 class ClaimError(InputError, TypeError):
-    """A claim or a measure that cannot be judged as it was written."""
+    """A claim or a measure that cannot be judged as it was written.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.type1 == 0.05
+    Traceback (most recent call last):
+    pytest_modelsel.errors.ClaimError: ...
+    """
 
 
 class NothingToCountError(ClaimError):
-    """A measure does not apply to a design, as `type1` does not where there is no noise."""
+    """A measure does not apply to a design, as `type2` does not where nothing has an effect.
+
+    A claim on a grid passes over such a design.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(ms.methods.Stepwise(), ms.designs.null()).estimate(ms.type2)
+    Traceback (most recent call last):
+    pytest_modelsel.errors.NothingToCountError: ...
+    """
 
 
 class FitError(ModelselError):
-    """What the method returned cannot be read, or cannot answer a measure."""
+    """What the method returned cannot be read, or cannot answer a measure.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(lambda X, y: ["age"], ms.designs.davey()).estimate(ms.size)
+    Traceback (most recent call last):
+    pytest_modelsel.errors.FitError: ...age...
+    """
 
 
 class UnanswerableError(FitError):
-    """A sound fit cannot answer this kind of question, as a list of names cannot predict."""
+    """A sound fit cannot answer this kind of question, as a list of names cannot predict.
+
+    Parameters
+    ----------
+    need : str
+        What the fit lacks.
+    remedy : str
+        What to return instead.
+    subject : str
+        The measure or the figure that asked.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(lambda X, y: ["x1"], ms.designs.davey()).estimate(ms.pmse)
+    Traceback (most recent call last):
+    pytest_modelsel.errors.UnanswerableError: pmse needs predictions...
+    """
 
     def __init__(self, need: str, remedy: str, subject: str = "This measure") -> None:
         super().__init__(f"{subject} needs {need}", remedy)
@@ -82,19 +158,57 @@ class UnanswerableError(FitError):
 
 
 class MethodError(ModelselError):
-    """The method under test raised, or predicted something that is not a number."""
+    """The method under test raised, or predicted something that is not a number.
+
+    With a claim on `failures`, the study counts such replications and goes on.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> ms.Study(lambda X, y: 1 / 0, ms.designs.davey()).estimate(ms.size)
+    Traceback (most recent call last):
+    pytest_modelsel.errors.MethodError: ...ZeroDivisionError...
+    """
 
 
 class RivalError(MethodError):
-    """The method that a claim holds the tested one against has failed."""
+    """The other method of a paired claim has failed.
+
+    A claim on a grid passes over a design on which that happens.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1"], ms.designs.davey())
+    >>> study.estimate(ms.size - ms.size.of(lambda X, y: 1 / 0))
+    Traceback (most recent call last):
+    pytest_modelsel.errors.RivalError: ...ZeroDivisionError...
+    """
 
 
 class WorkerError(ModelselError):
-    """A worker process died."""
+    """A worker process died, as after a segmentation fault or a lack of memory.
+
+    It names the replication, and the rest of the run goes on.
+
+    Examples
+    --------
+    >>> import pytest
+    >>> known_crash = pytest.mark.xfail(raises=WorkerError, reason="the solver crashes if p > n")
+    """
 
 
 class BaselineError(ModelselError):
-    """A saved baseline is missing, damaged, or belongs to another study."""
+    """A saved baseline is missing, damaged, or belongs to another study.
+
+    Examples
+    --------
+    >>> import pytest_modelsel as ms
+    >>> study = ms.Study(lambda X, y: ["x1"], ms.designs.davey())
+    >>> ms.baselines.compare(study, "never_saved.json", ms.type1 <= 0.1)
+    Traceback (most recent call last):
+    pytest_modelsel.errors.BaselineError: ...never_saved.json is missing...
+    """
 
 
 class ReferenceMethodWarning(UserWarning):

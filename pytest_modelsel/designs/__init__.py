@@ -1,4 +1,11 @@
-"""Simulation designs with a known truth."""
+"""Simulation designs with a known truth, most of them from published studies.
+
+Examples
+--------
+>>> design = binder(n=500)
+>>> design.nonlinear, design.draw().X.shape
+(('x1', 'x3', 'x5', 'x6'), (500, 17))
+"""
 
 from pytest_modelsel.designs.bsr import binder
 from pytest_modelsel.designs.catalogue import (

@@ -85,6 +85,21 @@ class Design:
     shape_range : pair of float
         The quantiles of each covariate between which its curves are checked.
 
+    Attributes
+    ----------
+    variables : tuple of str
+        The names of the columns.
+    active, noise : tuple of str
+        The variables with an effect, and those without one.
+    linear, nonlinear, interacting : tuple of str
+        The active variables by kind. Binary and categorical ones count as linear.
+    interactions : tuple of pairs of str
+        The pairs that interact, in column order.
+    effects : mapping
+        The true effects as they are simulated, on the link scale. Each can be called.
+    source : str
+        Code that makes this design again.
+
     Examples
     --------
     >>> from pytest_modelsel import covariates
@@ -301,14 +316,47 @@ class Design:
         return call("ms.Design", **options.without_defaults(self._arguments))
 
     def draw(self, seed: int = 0, replication: int = 0) -> "Dataset":
-        """The data set of one replication, which depends on these two numbers alone."""
+        """The data set of one replication, which depends on these two numbers alone.
+
+        Parameters
+        ----------
+        seed, replication : int
+            A study with this seed gets the same data in this replication.
+
+        Returns
+        -------
+        Dataset
+
+        Examples
+        --------
+        >>> from pytest_modelsel import designs
+        >>> designs.davey(n=50).draw(seed=1, replication=7).X.shape
+        (50, 10)
+        """
         if self._unshuffled:
             return self._unshuffled.draw(seed, replication)
         seed, replication = whole("seed", seed, 0), whole("replication", replication, 0)
         return Dataset(self, seed, replication, *self.sampler.training(self.n, seed, replication))
 
     def replace(self, **changes: Any) -> "Design":
-        """A design like this one, with some arguments changed; `effects` replaces them all."""
+        """A design like this one, with some arguments changed.
+
+        Parameters
+        ----------
+        **changes
+            Arguments of `Design`, or of the function that made this design. `effects` replaces
+            all of the effects.
+
+        Returns
+        -------
+        Design
+
+        Examples
+        --------
+        >>> from pytest_modelsel import designs
+        >>> designs.binder().replace(n=500)
+        binder(n=500, snr=1)
+        """
         dropped = set()
         if changes.get("family", self._arguments["family"]) != self._arguments["family"]:
             dropped = {"snr", *PARAMETERS} - options.options_of(changes["family"])
@@ -330,7 +378,18 @@ class Design:
         return design
 
     def describe(self) -> pd.DataFrame:
-        """A row for each variable: type, truth, share of R^2, correlation, cost and features."""
+        """A row for each variable: type, truth, share of R^2, correlation, cost and features.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> from pytest_modelsel import designs
+        >>> designs.binder().describe().loc["x6", "truth"]
+        'nonlinear'
+        """
         return describing.table(self.truth, self.groups).loc[list(self.variables)]
 
     def __repr__(self) -> str:

@@ -102,7 +102,19 @@ class Grid(Sequence[Design]):
         return f"Grid({', '.join([start, *axes])})"
 
     def label(self, i: int) -> str:
-        """A short name for a design, which no other in the grid has."""
+        """A short name for a design, which no other in the grid has.
+
+        Parameters
+        ----------
+        i : int
+            The design's position.
+
+        Examples
+        --------
+        >>> import pytest_modelsel as ms
+        >>> ms.Grid(ms.designs.davey, n=[100, 400]).label(1)
+        'n=400'
+        """
         base, places = self._places(i)
         parts = [f"{key}={self._texts[key][place]}" for key, place in places.items()]
         if self._several:
