@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [main, models, r, oldest, second, package]
+        part: [main, models, r, docs, oldest, second, package]
     steps:
       - uses: actions/checkout@v4
         with:
