@@ -1,4 +1,4 @@
-"""Boosted trees obey an interaction constraint, but for a fault: see docs/case-sklearn.md."""
+"""Boosted trees obey an interaction constraint, but for a fault: see docs/faults.md."""
 
 import pandas as pd
 import pytest

@@ -1,4 +1,4 @@
-"""A fault in scikit-learn 1.9, and a way round it. docs/case-sklearn.md has the cause."""
+"""A fault in scikit-learn 1.9, and a way round it. docs/faults.md has the cause."""
 
 import pytest
 from sklearn.feature_selection import SequentialFeatureSelector
