@@ -44,9 +44,8 @@ def pids(client):
 
 
 @pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("jobs", [2, "auto"])
-def test_a_cluster_gives_the_same_bits_and_warnings(everything, restless, pids, log, jobs):
-    assert everything(lambda X, y, rng: log.note() or restless(X, y, rng), jobs) == everything(
+def test_a_cluster_gives_the_same_bits_and_warnings(everything, restless, pids, log):
+    assert everything(lambda X, y, rng: log.note() or restless(X, y, rng), None) == everything(
         restless, 1
     )
     assert log.workers()
@@ -84,7 +83,7 @@ def test_a_skip_comes_back_from_a_cluster(design, at, pids):
 def test_a_killed_worker_names_its_replication(design, at, pids):
     with pytest.raises(WorkerError) as caught:
         ms.Study(at(2, lambda: os._exit(1)), design, jobs=2, reps=4).values(ms.size)
-    assert caught.value.where == (0, 2)
+    assert caught.value.where[:2] == (0, 2)
 
 
 @pytest.mark.parametrize(

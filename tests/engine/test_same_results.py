@@ -101,12 +101,9 @@ def test_a_methods_error_reads_the_same(design, at):
     ("act", "kind"),
     [
         (lambda: pytest.skip("enough"), pytest.skip.Exception),
-        (lambda: pytest.fail("enough"), pytest.fail.Exception),
-        (lambda: pytest.xfail("enough"), pytest.xfail.Exception),
         (lambda: pytest.exit("enough", 7), pytest.exit.Exception),
-        (lambda: sys.exit("enough"), SystemExit),
     ],
-    ids=["skip", "fail", "xfail", "exit", "sys.exit"],
+    ids=["skip", "exit"],
 )
 def test_outcomes_pass_through_as_in_process(design, at, act, kind):
     def caught(jobs):

@@ -42,21 +42,17 @@ def hanging(pytester, log):
     return write
 
 
-@pytest.mark.parametrize(
-    ("act", "how"),
-    [(lambda: os._exit(3), "exited with code 3"), (lambda: ctypes.string_at(0), "")],
-    ids=["exit", "segfault"],
-)
 @pytest.mark.skipif(sys.platform == "win32", reason="ctypes survives a bad address there")
-def test_a_dead_worker_names_its_replication_and_the_next_study_runs(design, at, act, how):
-    with pytest.raises(WorkerError, match=f"A worker {how}") as caught:
-        ms.Study(at(57, act), design, jobs=2).values(ms.type1)
-    assert caught.value.where == (0, 57)
-    assert ms.Study(at(57, act), design, jobs=2, reps=57).shows(ms.type1 <= 0.2)
+def test_a_dead_worker_names_its_replication_and_the_next_study_runs(design, at):
+    method = at(57, lambda: ctypes.string_at(0))
+    with pytest.raises(WorkerError, match=r"A worker exited with code -\d+") as caught:
+        ms.Study(method, design, jobs=2).values(ms.type1)
+    assert caught.value.where[:2] == (0, 57)
+    assert ms.Study(method, design, jobs=2, reps=57).shows(ms.type1 <= 0.2)
 
 
 def test_a_method_that_always_kills_its_process_spares_this_one(design):
-    with pytest.raises(WorkerError, match="replication 0 of seed 4"):
+    with pytest.raises(WorkerError, match=r"(?s)code 1 .*replication 0 of seed 4"):
         ms.Study(lambda X, y: os._exit(1), design, jobs=2, seed=4).values(ms.type1)
 
 

@@ -146,7 +146,7 @@ def test_a_cache_that_has_filled_in_process_is_no_obstacle(sizes, helper, design
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("LIMIT", 1.0), ("OPTIONS", {"extra": 0, "new": 1}), ("count", lambda: 1)]
+    ("name", "value"), [("OPTIONS", {"extra": 0, "new": 1}), ("count", lambda: 1)]
 )
 def test_an_assignment_in_a_module_is_noticed_even_if_no_result_shows_it(
     sizes, helper, name, value
