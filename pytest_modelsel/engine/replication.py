@@ -16,8 +16,6 @@ import numpy as np
 
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.designs.streams import Stream
-from pytest_modelsel.engine.control import Control as Control
-from pytest_modelsel.engine.control import controlled as controlled
 from pytest_modelsel.engine.reuse import snapshots
 from pytest_modelsel.engine.reuse.snapshots import Snapshot
 from pytest_modelsel.errors import (
