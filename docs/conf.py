@@ -17,6 +17,7 @@ release = installed(project)
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+smartquotes_action = "D"  # dashes only, since quotes in docstrings are code
 
 default_role = "py:obj"
 add_module_names = False
