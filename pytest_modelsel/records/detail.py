@@ -143,6 +143,8 @@ class Recipe:
         Keys of the publications that it is based on.
     terms : list of str
         The formulas that add up to the signal, after which it is multiplied by `factor`.
+    family : str
+        Empty for one of the user's own.
     variables : list of Variable
         The first of them, true ones first. `correlations` are among these, the largest first.
     """

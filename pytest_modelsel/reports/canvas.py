@@ -125,15 +125,16 @@ def _write_numbers(ax: Axes) -> None:
         edge = [0.0] * len(values)
         if is_x:
             xs, ys, along, mark = values, edge, ax.get_xaxis_transform(), TICKDOWN
-            place = {"ha": "center", "va": "top"}
+            place: dict[str, Any] = {"ha": "center", "va": "top"}
         else:
             xs, ys, along, mark = edge, values, ax.get_yaxis_transform(), TICKLEFT
             place = {"ha": "right", "va": "center_baseline"}
         style: dict[str, Any] = {"color": GREY, "clip_on": False}
-        ax.add_artist(Line2D(xs, ys, ls="", marker=mark, ms=2.5, mew=0.6, transform=along, **style))
+        marks: dict[str, Any] = {"ls": "", "marker": mark, "ms": 2.5, "mew": 0.6}
+        ax.add_artist(Line2D(xs, ys, transform=along, **marks, **style))
         beside = offset_copy(along, cast(Figure, ax.figure), -5 * (not is_x), -5 * is_x, "points")
         for x, y, value in zip(xs, ys, values, strict=True):
-            ax.text(x, y, _number(value), size=8, transform=beside, **style | place)
+            ax.text(x, y, _number(value), size=8, transform=beside, **style, **place)
 
 
 def _with_theme(drawing: str) -> str:

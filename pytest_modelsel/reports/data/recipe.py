@@ -51,7 +51,7 @@ def _recipe(design: Design) -> Recipe:
         ],
         factor=_factor(design),
         intercept=float(truth.intercept),
-        family=family.title,
+        family=family.title if isinstance(design.arguments["family"], str) else "",
         link=family.link_name,
         is_on_scale_of_y=family.identity_link,
         outputs=design.outputs,
