@@ -3,11 +3,11 @@
 import pytest_modelsel as ms
 from pytest_modelsel.methods import MFP, Splines, Stepwise
 
-# Like with like: every test is at 5%, and every curve goes on as a straight line beyond the data.
+# Like with like: F tests at 5%, and every curve goes on as a straight line beyond the data.
 METHODS = {
     "backward elimination": Stepwise(criterion="pvalue", p_remove=0.05),
-    "MFP": MFP(select=0.05, alpha=0.05, extrapolation="tangent"),
-    "splines": Splines(select=0.05, alpha=0.05, extrapolation="tangent"),
+    "MFP": MFP(select=0.05, alpha=0.05, ftest=True, extrapolation="tangent"),
+    "splines": Splines(select=0.05, alpha=0.05, ftest=True, extrapolation="tangent"),
 }
 GRID = ms.Grid(ms.designs.binder, n=[200, 500, 1000], snr=[0.25, 1, 4])
 MEASURES = [ms.type1, ms.type2, ms.type2_shape, ms.pmse.median()]
