@@ -45,6 +45,10 @@ class DatasetMethod(ABC):
     def run(self, data: Dataset) -> Any:
         """Fit this replication."""
 
+    @abstractmethod
+    def in_own_terms(self, remedy: str) -> str:
+        """A remedy for the user of this method, who cannot return an `ms.Fit`."""
+
 
 class Outcome(NamedTuple):
     """A fit, or else the error that stands for it; what the method warned of, and returned."""
@@ -143,13 +147,15 @@ class Method:
 
     def unreadable(self, error: Exception) -> ModelselError:
         """The error to report for one that arose in reading a fit or in measuring it."""
-        if isinstance(error, ModelselError):
-            return error
-        found = FitError(
-            f"Reading what {self.label} returned raised {type(error).__name__}: {error}",
-            "Make sure that the model is fitted, or return ms.Fit(selected=..., predict=...).",
-        )
-        return _caused_by(found, error)
+        if not isinstance(error, ModelselError):
+            found = FitError(
+                f"Reading what {self.label} returned raised {type(error).__name__}: {error}",
+                "Make sure that the model is fitted, or return ms.Fit(selected=..., predict=...).",
+            )
+            error = _caused_by(found, error)
+        if isinstance(self.given, DatasetMethod):
+            error.remedy = self.given.in_own_terms(error.remedy)
+        return error
 
     def _call_function(self, data: Dataset, shift: int, watched: set[type]) -> Result:
         seed_globals(data, shift)

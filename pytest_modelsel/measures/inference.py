@@ -69,7 +69,8 @@ def _unreported(measure: Measure, name: str, what: str) -> UnanswerableError:
     if measure.denominator is not None:
         return UnanswerableError(
             f"the {what} of {name}, which was selected, but the fit has none for it.",
-            "Report one in ms.Fit(...), or name the variables that enter as one linear term.",
+            "Name the variables that enter as one linear term. Or report one, with "
+            f"ms.Fit({'pvalues' if what == 'p-value' else 'intervals'}=...).",
         )
     plain = measure.raw.source
     return UnanswerableError(

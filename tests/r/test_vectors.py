@@ -100,3 +100,15 @@ def test_any_column_names_give_the_result_of_clean_ones(read, named, names, data
     )
     assert fit.coefficients[names[0]] == pytest.approx(expected.coefficients["a"])
     assert read(f"names(coef({body}))", named(*names))[1].selected == fit.selected
+
+
+@pytest.mark.parametrize(
+    ("measure", "keyword"),
+    [(ms.auc, "scores"), (ms.pmse, "predict"), (ms.rejection(), "pvalues")],
+    ids=str,
+)
+def test_a_remedy_is_written_for_r(r, plain, measure, keyword):
+    study = ms.Study(r("function(X, y) 'x1'"), plain(), reps=2)
+    with pytest.raises(ms.UnanswerableError, match=rf"ms\.R\(code, {keyword}=") as caught:
+        study.estimate(measure)
+    assert "ms.Fit" not in str(caught.value)

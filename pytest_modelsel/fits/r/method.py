@@ -34,6 +34,17 @@ _READS_OUTSIDE = re.compile(
     r"|\.libPaths|lib\.loc)(?:\s*[()]|(?<=source)\s*,|(?<=lib\.loc))"
 )
 
+_MEANINGS = {
+    "selected": "the variables in the model",
+    "nonlinear": "those with a curve",
+    "predict": "the mean of y",
+    "linear_predictor": "on the link scale",
+    "coefficients": "one for each variable",
+    "scores": "higher means more important",
+    "pvalues": "one for each variable",
+    "intervals": "a matrix with two columns",
+}
+
 
 class R(DatasetMethod):
     """A method that is written in R. It goes wherever a method goes, and needs the extra ``r``.
@@ -139,6 +150,18 @@ class R(DatasetMethod):
             return f"a use of {found[1]} in R code"
         shared = sorted(set(_R_NAME.findall(text)).intersection(session.call("global_names")))
         return f"a use of {shared[0]} from R's global environment" if shared else ""
+
+    def in_own_terms(self, remedy: str) -> str:
+        """The same remedy, with the keywords of `ms.R` in the place of the fields of `ms.Fit`."""
+        if "ms.Fit" not in remedy:
+            return remedy
+        kept = [text for text in re.split(r"(?<=\.) (?=[A-Z])", remedy) if "ms.Fit" not in text]
+        lines = [
+            f"    ms.R(code, {keyword}='function(model, X) ...')  # {meaning}"
+            for keyword, meaning in _MEANINGS.items()
+            if f"{keyword}=" in remedy.replace("interactions=", "predict=")
+        ]
+        return "\n".join([*kept, "A keyword can state what the model does not show:", *lines])
 
     @cached_property
     def _code(self) -> Any:
