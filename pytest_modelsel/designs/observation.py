@@ -36,21 +36,38 @@ def observed(
         )
     new_X, new_y = _like("X", returned[0], like_X), _like("y", returned[1], like_y)
     try:
-        block = schema.values(new_X)
-        response = np.array(new_y.to_numpy(dtype=float, na_value=np.nan).T, order="C")
+        seen = schema.values(new_X)
+        seen_response = np.array(new_y.to_numpy(dtype=float, na_value=np.nan).T, order="C")
     except (TypeError, ValueError) as error:
         raise DesignError(
             f"observe(rng, X, y) changed the kind of a column: {str(error).splitlines()[0]}",
             "Keep numbers as numbers, and a category to its levels.",
         ) from error
-    if np.isinf(block).any():
+    if np.isinf(seen).any():
         raise DesignError("observe(rng, X, y) put infinite values in X.", _SAME_ROWS)
-    if fault := family.impossible(response):
+    if fault := family.impossible(seen_response):
         raise DesignError(
             f"observe(rng, X, y) gave a {family.title} response with {fault}.",
             "Give y only values that its family can take.",
         )
-    return block, response
+    if _moved_together(np.vstack([block, response]), np.vstack([seen, seen_response]), len(block)):
+        raise DesignError("observe(rng, X, y) reordered or resampled the rows.", _SAME_ROWS)
+    return seen, seen_response
+
+
+def _moved_together(true: Floats, seen: Floats, p: int) -> bool:
+    """Whether most rows hold the X and y of another row, which would part them from their truth.
+
+    The first `p` variables are X. Among discrete rows, chance alone could give that.
+    """
+    if np.array_equal(true[p:], seen[p:]):
+        return False
+    changed = (true != seen).any(axis=0)
+    if 2 * changed.sum() <= len(changed) or not np.isin(seen[p], true[p]).all():
+        return False
+    distinct = {row.tobytes() for row in true[:p].T}
+    known = {row.tobytes() for row in true.T}
+    return 2 * len(distinct) > len(changed) and all(row.tobytes() in known for row in seen.T)
 
 
 def _like(name: str, returned: Any, given: Any) -> Any:

@@ -118,3 +118,20 @@ def test_a_polars_frame_draws_what_its_pandas_twin_draws():
     assert ms.Design(lambda rng, n: theirs[rng.integers(3, size=n)]).draw().X.equals(expected)
     with pytest.raises(DesignError, match="missing or infinite values: age"):
         c.resample(pl.DataFrame({"age": [1, None, 3]}))
+
+
+@pytest.mark.parametrize("replace", [False, True], ids=["shuffled", "resampled"])
+def test_rows_may_not_move_even_under_a_new_index(replace):
+    def observe(rng, X, y):
+        rows = rng.choice(len(X), len(X), replace=replace)
+        return X.iloc[rows].reset_index(drop=True), y.to_numpy()[rows]
+
+    with pytest.raises(DesignError, match="reordered or resampled the rows"):
+        PLAIN.replace(observe=observe)
+
+
+@pytest.mark.parametrize("covariates", [c.normal(2), c.binary(2)], ids=["normal", "binary"])
+def test_the_response_alone_may_be_changed_in_every_row(covariates):
+    plain = ms.Design(covariates, {"x1": 1.0}, family="binomial")
+    data = plain.replace(observe=lambda rng, X, y: (X, 1 - y.to_numpy()[::-1])).draw()
+    assert data.y.tolist() == (1 - plain.draw().y).tolist()[::-1]
