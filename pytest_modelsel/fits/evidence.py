@@ -47,7 +47,7 @@ class Training:
     problem : str
         Why the model cannot predict y from X, to follow its name; empty if it can.
     whole_response : bool
-        False if it was fitted on only the times, or only the events, of a survival response.
+        False if it was fitted on one column for a survival response: events, or (signed) times.
     """
 
     names: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ def _responses(y: Any, rows: int, data: Dataset) -> Iterator[tuple[Floats, Float
     if data.design.truth.family.survival:
         time, event = true[:1], true[1:]
         signed = np.where(event, time, -time)
-        forms += [(true[::-1], True), (time, False), (signed, True), (event, False)]
+        forms += [(true[::-1], True), (time, False), (signed, False), (event, False)]
     for form, whole in forms:
         if len(form) == len(given):
             yield given, form, whole

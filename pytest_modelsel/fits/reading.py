@@ -74,7 +74,7 @@ class ReadFit(Fit):
         if not self._stated.predicts:
             raise self._surface.lacks("interactions", "a model, or ms.Fit(interactions=...)")
         names = self._schema.names
-        pairs = ((names[i], names[j]) for i, j in interacting_pairs(self._surface.shapes))
+        pairs = ((names[i], names[j]) for i, j in interacting_pairs(self._surface.pairs))
         return frozenset(filter(self.selected.issuperset, pairs))
 
     def predict(self, X: pd.DataFrame) -> Floats:

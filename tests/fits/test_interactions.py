@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
+from scipy.special import softmax
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 
 import pytest_modelsel as ms
@@ -144,3 +145,17 @@ def test_a_monotone_fit_must_be_so_in_every_row(probe, normal):
             fit = probe(lambda X, f=form, k=factor: f(X.x1) * np.where(X.x2 > 1.5, k, 1), normal)
             assert strictly.holds(fit.curve("x1"))
             assert [fit.has("x1", rising), fit.has("x1", strictly)] == expected
+
+
+@pytest.mark.parametrize("family", ["gaussian", "multinomial"])
+@pytest.mark.parametrize("field", ["predict", "linear_predictor"])
+def test_an_interaction_in_one_of_several_outputs_is_found(read, family, field):
+    effects = {"x3": [1, -1, 0], "x4": [0, 1, 0], ("x1", "x2"): [0, 0, 1]}
+    design = ms.Design(ms.covariates.normal(5), effects, n=100, family=family)
+
+    def predict(X):
+        signal = np.column_stack([X["x3"], np.abs(X["x4"]) - X["x3"], X["x1"] * X["x2"]])
+        is_softmax = (family, field) == ("multinomial", "predict")
+        return softmax(signal, axis=1) if is_softmax else signal
+
+    assert read(lambda X, y: ms.Fit(**{field: predict}), design).interactions == {("x1", "x2")}

@@ -168,3 +168,50 @@ def test_a_series_of_numbers_goes_by_its_labels(read, normal):
     assert list(fit.scores.values()) == [0, 1, 2, 3, 4, 5]
     with pytest.raises(FitError, match="3 values and no names"):
         read(lambda X, y: ms.Fit(scores=pd.Series([1.0, 2, 3])), normal)
+
+
+def test_signed_coefficients_are_not_importances(read):
+    xgboost = pytest.importorskip("xgboost")
+    design = ms.Design(ms.covariates.normal(3), {"x1": 1.0, "x2": -0.7}, n=100)
+    fit = read(xgboost.XGBRegressor(booster="gblinear", n_estimators=5, n_jobs=1), design)
+    with pytest.raises(UnanswerableError, match="coefficients with their signs"):
+        _ = fit.scores
+
+
+def test_a_regression_on_signed_times_has_no_log_hazard(read):
+    class Regression(LinearRegression):
+        def linear_predictor(self, X):
+            return self.predict(X)
+
+    def method(X, y):
+        return Regression().fit(X, np.where(y["event"], y["time"], -y["time"]))
+
+    design = ms.Design(ms.covariates.normal(2), {"x1": 1.0}, n=200, family="cox", censoring=0.7)
+    with pytest.raises(UnanswerableError, match="link scale"):
+        read(method, design).coefficient("x1")
+
+
+@pytest.mark.parametrize(
+    ("family", "labels"), [("gaussian", ["y1", "y2", "y3"]), ("multinomial", [0, 1, 2])]
+)
+def test_predictions_of_several_outputs_follow_their_labels(probe, family, labels):
+    design = ms.Design(ms.covariates.normal(2), {"x1": [1, 0, -1]}, n=50, family=family)
+    means = dict(zip(labels, [0.2, 0.3, 0.5], strict=True))
+    fit = probe(lambda X: pd.DataFrame(means, X.index)[labels[::-1]], design)
+    assert fit.predict(design.draw().X)[0].tolist() == [0.2, 0.3, 0.5]
+
+
+def test_an_exhaustive_search_gives_its_best_subset(read, normal):
+    selection = pytest.importorskip("mlxtend.feature_selection")
+    search = selection.ExhaustiveFeatureSelector(
+        LinearRegression(), 2, 2, scoring="r2", cv=0, print_progress=False
+    )
+    fit = read(search, normal)
+    assert fit.selected == set(fit.model.best_feature_names_) == {"x1", "x2"}
+
+
+def test_negative_means_of_several_outputs_keep_their_link(probe):
+    family = ms.Family(lambda rng, signal: np.sinh(signal), mean=np.sinh, link=np.arcsinh)
+    design = ms.Design(ms.covariates.normal(2), {"x1": [1, -1]}, n=50, family=family)
+    fit, data = probe(lambda X: np.sinh(np.outer(X["x1"], [1, -1])), design), design.draw()
+    np.testing.assert_allclose(fit.linear_predictor(data.X), data.signal)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.errors import UnanswerableError, interrupts
 from pytest_modelsel.fits.adapters.functions import last_step, prepared
 from pytest_modelsel.fits.adapters.selections import masked
@@ -22,7 +23,7 @@ class Attributes:
         self.is_selector = (
             callable(getattr(self._last, "get_support", None))
             or self._support_attribute is not None
-            or getattr(self._last, "k_feature_idx_", None) is not None
+            or self._chosen_positions is not None
         )
 
     def selected(self) -> frozenset[str] | None:
@@ -56,6 +57,10 @@ class Attributes:
             for attribute, sign in sources:
                 if getattr(self._last, attribute, None) is not None:
                     values = self._by_name(attribute, "scores")
+                    if self._are_coefficients(np.array(list(values.values()))):
+                        raise self._unanswerable(
+                            "scores", f"has coefficients with their signs as its {attribute}"
+                        )
                     # A selector ranks a column last if it has no score, as a constant one.
                     return {name: sign * x for name, x in values.items() if not np.isnan(x)}
             raise self._unanswerable("scores", "has none with these settings")
@@ -73,6 +78,13 @@ class Attributes:
         if not self.is_selector or self._steps or not self._declares("intervals_"):
             return None
         return lambda: self._by_name("intervals_", "intervals")
+
+    def _are_coefficients(self, scores: Floats) -> bool:
+        """Whether strong negative effects would get the lowest scores, as in a linear booster."""
+        if not (scores < 0).any() or np.size(getattr(self._last, "coef_", ())) != len(scores):
+            return False
+        coefficients = np.ravel(self._last.coef_)
+        return bool(np.allclose(scores / scores.sum(), coefficients / coefficients.sum(), 1e-4))
 
     def _inner_scores(self) -> Callable[[], dict[str, float]] | None:
         """The importances by which a selector such as SelectFromModel chose."""
@@ -104,12 +116,17 @@ class Attributes:
         # A support vector machine has a support_ too, but it holds row numbers.
         return support if isinstance(support, np.ndarray) and support.dtype == bool else None
 
+    @property
+    def _chosen_positions(self) -> Any:
+        """As mlxtend's sequential and exhaustive selectors give them."""
+        return getattr(self._last, "k_feature_idx_", getattr(self._last, "best_idx_", None))
+
     def _support(self, columns: int) -> Any:
         if callable(getattr(self._last, "get_support", None)):
             return np.asarray(self._last.get_support())
         if self._support_attribute is not None:
             return self._support_attribute
-        return np.isin(np.arange(columns), self._last.k_feature_idx_)
+        return np.isin(np.arange(columns), self._chosen_positions)
 
     def _declares(self, attribute: str) -> bool:
         """Whether the model may have an attribute, without the cost of working it out."""

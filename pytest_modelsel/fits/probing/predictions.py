@@ -11,6 +11,7 @@ from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import FitError, MethodError, UnanswerableError, interrupts, listing
 from pytest_modelsel.fits.statement import STATE_PREDICTIONS, Predictor
+from pytest_modelsel.risk_sets import RiskSets
 
 
 class ScaleError(UnanswerableError):
@@ -26,14 +27,31 @@ def predictions(predictor: Predictor, block: Floats, data: Dataset) -> Floats:
     return values if outputs > 1 else values.reshape(rows)
 
 
-def combined(predictor: Predictor, block: Floats, data: Dataset) -> Floats:
-    """One number for each row, which moves if any column of the predictions moves."""
-    values = _finite_values(predictor, block, data)
+def combined(predictor: Predictor, block: Floats, data: Dataset, linked: bool = False) -> Floats:
+    """One number for each row, which moves if any column of the predictions moves.
+
+    With `linked`, they are means, and are first taken to the link scale.
+    """
+    if linked:
+        values = predictions(predictor, block, data)
+        require_mean(predictor, values, data)
+        values = link_of_outputs(values, data)
+        if (
+            data.design.truth.family.probabilities
+        ):  # a class that the training rows lack has no curve
+            values = values[:, np.unique(data.response).astype(int)]
+    else:
+        values = _finite_values(predictor, block, data)
     if values.shape[1] > 1 and data.design.truth.family.classes:
         values = values[:, 1:] - values[:, :1]  # a shift of every class changes nothing
     # With unrelated weights, the effects on several outputs do not cancel.
     weights = 1 + np.sin(np.arange(values.shape[1])) / 3
     return np.asarray(values @ weights)
+
+
+def link_of_outputs(means: Floats, data: Dataset) -> Floats:
+    """The link of several outputs' means. A tree's exact 0 counts as half an observation."""
+    return data.design.truth.family.link(np.where(means == 0, 0.5 / data.design.n, means))
 
 
 def _finite_values(predictor: Predictor, block: Floats, data: Dataset) -> Floats:
@@ -55,7 +73,7 @@ def _finite_values(predictor: Predictor, block: Floats, data: Dataset) -> Floats
             ) from error
         raise FitError(cause, f"Fix it, or {STATE_PREDICTIONS}") from error
     try:
-        values = _in_order(returned, rows)
+        values = _in_order(_outputs_in_order(returned, data), rows)
     except (TypeError, ValueError):
         values = np.empty(())
     if values.shape[:1] != (rows,) or values.ndim > 2:
@@ -97,6 +115,14 @@ def _refuse_missing(cause: str, block: Floats, data: Dataset) -> None:
         )
 
 
+def _outputs_in_order(returned: Any, data: Dataset) -> Any:
+    """Columns that are labelled with the outputs of y, or with its classes, follow the labels."""
+    if not isinstance(returned, pd.DataFrame) or data.design.outputs == 1:
+        return returned
+    labels = list(data.y.columns if data.response.ndim > 1 else range(data.design.outputs))
+    return returned[labels] if set(returned.columns) == set(labels) else returned
+
+
 def _in_order(returned: Any, rows: int) -> Floats:
     """The numbers in what was returned; those labelled with the rows' index follow the labels."""
     if not isinstance(returned, pd.Series | pd.DataFrame):
@@ -135,12 +161,11 @@ def refuse_labels(predictor: Predictor, fitted: Floats) -> None:
 
 def rises_with_hazard(predictor: Predictor, data: Dataset) -> bool:
     """Whether Cox's score on the training rows is not negative, as it is for a model of time."""
-    time, event = data.response
-    order = np.argsort(-time)
-    values = predictions(predictor, completed(data.block).copy(), data)[order]
+    sets = RiskSets(*data.response)
+    values = predictions(predictor, completed(data.block).copy(), data)[sets.order]
     values -= values[0]
-    mean_at_risk = values.cumsum() / np.arange(1, len(values) + 1)
-    return bool((values - mean_at_risk) @ event[order] >= 0)
+    mean_at_risk = sets.totals(values) / (sets.last_at_risk + 1)
+    return bool((values[sets.events] - mean_at_risk).sum() >= 0)
 
 
 def completed(block: Floats) -> Floats:

@@ -91,7 +91,7 @@ class Surface:
             return values
         checks.require_mean(view.predictor, values, self._data)
         if values.ndim > 1:
-            return self._family.link(values.clip(0.5 / self._data.design.n * (values == 0)))
+            return checks.link_of_outputs(values, self._data)
         scale = self._scale(view)
         return scale.drawn(scale(values))
 
@@ -137,6 +137,15 @@ class Surface:
         """A probe whose curves are on the design's link scale, for measures with units."""
         self._require_one_output()
         return self._with_shapes(self._units_view)
+
+    @property
+    def pairs(self) -> Probe:
+        """A probe that shows interactions; with several outputs, those in any one of them."""
+        if self._family.outputs == 1:
+            return self.shapes
+        if self._stated.margin:
+            return self._probe(_View(self._stated.margin, known=False))
+        return self._probe(self._units_view._replace(known=False))
 
     def effects(
         self, probe: Probe, points: Mapping[str, Floats], pull_in: bool = False
@@ -273,13 +282,13 @@ class Surface:
         return probe
 
     def _scale(self, view: _View) -> Scale:
-        return Scale(self._family if view.converts else None, self._data.design.n)
+        return Scale(self._family if view.converts and view.known else None, self._data.design.n)
 
     def _predict(self, view: _View, block: Floats) -> Floats:
         predictor, stated = view.predictor, self._stated
         if not view.known and (self._family.outputs > 1 or predictor is stated.output):
             self._refuse_labels(predictor)
-            return checks.combined(predictor, block, self._data)
+            return checks.combined(predictor, block, self._data, linked=view.converts)
         values = predictions(predictor, block, self._data)
         # A probe's first call starts with the training rows.
         self._refuse_labels(predictor, values[: self._data.design.n])
