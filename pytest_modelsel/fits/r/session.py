@@ -1,6 +1,7 @@
 """The one R of this process, which starts when it is first needed."""
 
 import atexit
+import os
 import re
 import shutil
 import signal
@@ -155,6 +156,7 @@ def _functions() -> dict[str, Any]:
 
 @cache
 def _rpy2() -> Any:
+    libraries = os.environ.get("LD_LIBRARY_PATH")
     try:
         # rpy2 warns of each environment variable that R sets.
         with warnings.catch_warnings(action="ignore"):
@@ -165,6 +167,10 @@ def _rpy2() -> Any:
                 _start(rinterface)
     except Exception as error:
         raise _not_installed(error) from None
+    finally:
+        # With R's value, a Python started later, such as a worker, can load the wrong libpython.
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        os.environ.update({} if libraries is None else {"LD_LIBRARY_PATH": libraries})
     return rinterface
 
 
