@@ -53,8 +53,9 @@ class Store:
             try:
                 taken.append(take(simulation))
             except MethodError:
-                if simulation.position not in judgement.passed_over:
+                if simulation in judgement.judged:  # else it was passed over, or never reached
                     raise
+        _require_distinct(taken)
         place = self._place(experiment)
         self._saving[place] = _merged(self._saving.get(place, []), taken, keep_others=True)
         return judgement
@@ -82,14 +83,17 @@ class Store:
         risk = self._drift_risk(experiment.settings.risk, last) / len(pairs)
         found: list[Drift] = []
         for simulation, baseline in pairs:
-            if baseline is None and simulation.position not in judgement.passed_over:
+            if baseline is None and simulation in judgement.judged:
                 comparison.matching(self._stored_for(experiment), simulation.design)  # raises
             if baseline is not None and all(drift.outcome != "drifted" for drift in found):
                 found += drifts(simulation, claims, baseline, risk)
+        notes = self._renaming(experiment)
+        if isinstance(experiment.designs, Worst):
+            notes += _found_before([simulation for simulation, _ in pairs], judgement)
         record = replace(
             judgement.record,
             drifts=_worst_of_each(found),
-            notes=judgement.record.notes + self._renaming(experiment),
+            notes=judgement.record.notes + notes,
             seconds=time.perf_counter() - start,
         )
         return judgement._replace(record=record)
@@ -138,7 +142,7 @@ class Store:
     ) -> list[tuple[Simulation, Baseline | None]]:
         """Each design with its baseline, checked before any fit.
 
-        On a grid, a design that was passed over because a rival raised may have none.
+        On a grid, a design that every claim passes over may have none.
         """
         stored = self._stored_for(experiment)
         pairs: list[tuple[Simulation, Baseline | None]] = []
@@ -153,7 +157,10 @@ class Store:
             for measure in filter(simulation.applies, comparison.watched(claims)):
                 comparison.saved_values(baseline, measure)
             pairs.append((simulation, baseline))
-        if not pairs:
+        is_search = isinstance(experiment.designs, Worst)
+        if is_search:  # other designs may print like those that it found
+            pairs = [(simulation, baseline) for simulation, baseline in pairs if baseline]
+        if is_search and {_identity(b) for _, b in pairs if b} != set(map(_identity, stored)):
             raise BaselineError(
                 f"The baseline was saved on designs that {experiment.designs!r} lacks.", RESAVE
             )
@@ -244,17 +251,40 @@ def _simulations(experiment: Experiment, stored: Sequence[Baseline] = ()) -> lis
     ]
 
 
+def _found_before(compared: Sequence[Simulation], judgement: Judgement) -> list[str]:
+    """Say so if a search's baselines are of other designs than its verdicts."""
+    found_now = {verdict.design for verdict in judgement.record.verdicts}
+    return [
+        f"the baseline is of the design that the search found when it was saved: {simulation.code}"
+        for simulation in compared
+        if simulation.code not in found_now
+    ]
+
+
+def _identity(baseline: Baseline) -> tuple[object, ...]:
+    return baseline.design, baseline.fingerprint, *baseline.data
+
+
+def _require_distinct(taken: Sequence[Baseline]) -> None:
+    """Refuse designs that would later be compared with each other's baseline."""
+    seen: dict[tuple[object, ...], Baseline] = {}
+    for baseline in taken:
+        twin = seen.setdefault(_identity(baseline), baseline)
+        if twin is not baseline and repr(twin.values) != repr(baseline.values):  # NaN equals NaN
+            raise BaselineError(
+                f"Two designs of the grid print as {baseline.design}, and their first and last "
+                "data sets are the same, so a baseline cannot tell them apart.",
+                "Give each of their functions its own __name__.",
+            )
+
+
 def _merged(old: Sequence[Baseline], new: Sequence[Baseline], keep_others: bool) -> list[Baseline]:
     """The new baselines, with any other measures that the old ones have on the same data."""
-
-    def key(baseline: Baseline) -> tuple[object, ...]:
-        return baseline.fingerprint, *baseline.data
-
-    before = {key(baseline): baseline for baseline in old}
+    before = {_identity(baseline): baseline for baseline in old}
     merged = dict(before) if keep_others else {}
     for baseline in new:
-        values = before.get(key(baseline), baseline).values | baseline.values
-        merged[key(baseline)] = replace(baseline, values=values)
+        values = before.get(_identity(baseline), baseline).values | baseline.values
+        merged[_identity(baseline)] = replace(baseline, values=values)
     return list(merged.values())
 
 

@@ -93,6 +93,9 @@ def check(running: Callable[[], RunningTest]) -> None:
         marked = test.marked.keywords.get(name)
         if marked is not None and name in test.item.fixturenames:
             _require_same(name, marked, fixture_value(test.item, name))
+    parameters = getattr(getattr(test.item, "callspec", None), "params", {})
+    if "modelsel_design" in parameters and (marked := test.marked.keywords.get("design")):
+        _require_same("design", marked, fixture_value(test.item, "modelsel_design"))
 
 
 def conclude(running: Callable[[], RunningTest]) -> None:
@@ -148,13 +151,24 @@ def _given(test: RunningTest, name: str) -> Any:
 def _require_same(name: str, marked: object, argument: object) -> None:
     """Refuse an argument that the marker would hide. Plain values are the body's own business."""
     is_plain = isinstance(argument, str | int | float | None)
-    alike = repr(marked) == repr(argument) and "<lambda>" not in repr(marked)
-    if not (is_plain or marked is argument or alike):
+    if not (is_plain or _alike(marked, argument)):
         raise InputError(
             f"The marker gives {name}={label(marked)}, and the test's argument gives "
             f"{label(argument)}, which would never be studied.",
             f"Leave {name}= out of the marker, or give the argument another name.",
         )
+
+
+def _alike(first: object, second: object) -> bool:
+    """Whether two methods or designs are the same. Designs may print alike and still differ."""
+    if first is second:
+        return True
+    if isinstance(first, Grid) and isinstance(second, Grid):
+        return len(first) == len(second) and all(map(_alike, first, second))
+    if isinstance(first, Design) and isinstance(second, Design):
+        one, other = first.draw(), second.draw()
+        return repr(first) == repr(second) and one.X.equals(other.X) and one.y.equals(other.y)
+    return repr(first) == repr(second) and "<lambda>" not in repr(first)
 
 
 def _own_options(test: RunningTest) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.errors import ClaimError, InputError, NothingToCountError, listing
-from pytest_modelsel.fits.method import label
+from pytest_modelsel.fits.method import Method, label
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.studies import tables
 from pytest_modelsel.studies.experiment import checked_designs
@@ -171,6 +171,7 @@ def compare(
     fits_in_memory("The values", 8 * total * len(named) * len(wanted), "Ask for fewer reps.")
     setup = Setup(as_method(next(iter(named.values())), settings), settings, asks_again=False)
     _require_countable(setup, grid, named, wanted)
+    names = {setup.rival(method): name for name, method in named.items()}
     cells, notes = [], []
     with tqdm(
         total=total, unit=" reps", delay=2, mininterval=1, leave=False, disable=not progress
@@ -188,7 +189,7 @@ def compare(
                 for measure in wanted
             ]
             on = f"on {grid.label(position)}: " if len(grid) > 1 else ""
-            notes += [on + note for note in _notes(found)]
+            notes += [on + note for note in _notes(found.values(), names)]
     return Comparison(cells, notes)
 
 
@@ -217,10 +218,17 @@ def _cell(name: str, keywords: dict[str, Any], measure: Measure, series: Series 
     return _Cell(name, keywords, str(measure), estimate, series.array(), series.span, failed)
 
 
-def _notes(found: Mapping[tuple[str, Measure], Series]) -> list[str]:
-    sources = [source for series in found.values() for source in series.sources]
-    failures = [f"{s.runs.task.method.label} failed, {s.failure}" for s in sources if s.failure]
-    return [*dict.fromkeys(failures), *observations(list(found.values()))]
+def _notes(found: Iterable[Series], names: Mapping[Method, str]) -> list[str]:
+    """Each method's first failure and its warnings, under the name that the tables give it."""
+    by_name: dict[str, list[Series]] = {}
+    for source in (source for series in found for source in series.sources):
+        method = source.runs.task.method
+        by_name.setdefault(names.get(method, method.label), []).append(source)
+    notes = []
+    for name, sources in by_name.items():
+        notes += [f"{name} failed, {each.first_failure}" for each in sources if each.first_failure]
+        notes += [f"{name}: {note}" for note in observations(sources)]
+    return list(dict.fromkeys(notes))
 
 
 def _named(methods: Any) -> dict[str, Any]:

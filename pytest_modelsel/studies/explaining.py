@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.display.text import counted, figure
 from pytest_modelsel.errors import listing
 from pytest_modelsel.measures.quantity import number
@@ -68,9 +67,9 @@ def verdict(trial: Trial, trace: bool) -> Verdict:
     )
 
 
-def grid_notes(sweep: Sweep, verdict: Verdict, unsettled: int, grid: Grid) -> list[str]:
+def grid_notes(sweep: Sweep, verdict: Verdict, unsettled: int) -> list[str]:
     """What a row on a grid says of the designs other than the one that it shows."""
-    tried = counted(len(sweep.trials), "design")
+    grid, tried = sweep.grid, counted(len(sweep.trials), "design")
     if verdict.outcome == "fail":
         about = f"the first of {counted(len(grid), 'design')} to refute it"
     elif not sweep.is_complete:
@@ -79,10 +78,10 @@ def grid_notes(sweep: Sweep, verdict: Verdict, unsettled: int, grid: Grid) -> li
         about = f"holds on {tried}; this is the closest call"
     else:
         about = f"unsettled on {unsettled} of {tried}; this is the worst of them"
-    return [about, *_passed_over(sweep, grid)]
+    return [about, *_passed_over(sweep)]
 
 
-def search_notes(sweep: Sweep, verdict: Verdict, fits: int, grid: Grid) -> list[str]:
+def search_notes(sweep: Sweep, verdict: Verdict, fits: int) -> list[str]:
     """What a row on the worst design says of the search."""
     about = (
         f"the worst of {counted(len(sweep.trials), 'design')} tried in {counted(fits, 'fit')}, "
@@ -90,7 +89,7 @@ def search_notes(sweep: Sweep, verdict: Verdict, fits: int, grid: Grid) -> list[
     )
     if verdict:
         about += "; the PASS says nothing of the other designs"
-    return [about, *_passed_over(sweep, grid)]
+    return [about, *_passed_over(sweep)]
 
 
 def rounded(value: float, up: bool, digits: int) -> float:
@@ -99,10 +98,10 @@ def rounded(value: float, up: bool, digits: int) -> float:
     return float(context.create_decimal(f"{value:.14g}"))
 
 
-def _passed_over(sweep: Sweep, grid: Grid) -> list[str]:
-    skipped = sorted(sweep.passed_over.items())
-    notes = [f"passed over {grid.label(k)}: {reason}" for k, reason in skipped[:_MOST_NAMED]]
-    if rest := [grid.label(k) for k, _ in skipped[_MOST_NAMED:]]:
+def _passed_over(sweep: Sweep) -> list[str]:
+    grid, skipped = sweep.grid, sorted(sweep.passed_over.items())
+    notes = [f"passed over {grid.label(k)!r}: {reason}" for k, reason in skipped[:_MOST_NAMED]]
+    if rest := [repr(grid.label(k)) for k, _ in skipped[_MOST_NAMED:]]:
         notes.append(f"also passed over: {listing(rest)}")
     return notes
 
@@ -163,8 +162,8 @@ def _beyond_cap(trial: Trial, values: Floats) -> list[str]:
 
 
 def _unsettled(trial: Trial, values: Floats, lower: float, upper: float) -> list[str]:
-    question, claim = trial.question, trial.claim
-    stopped = [] if trial.ended else [f"max_seconds was up after {trial.taken} replications"]
+    question, claim, taken = trial.question, trial.claim, counted(trial.taken, "replication")
+    stopped = [] if trial.ended else [f"max_seconds was up after {taken}"]
     if not len(values):
         return stopped or ["no replication gave a value"]
     if question.outcome(lower, upper) == "pass":

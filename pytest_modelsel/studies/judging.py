@@ -43,11 +43,11 @@ _LONG_SECONDS = 20
 
 
 class Judgement(NamedTuple):
-    """A record, with the trial that decided each verdict, and the designs that were passed over."""
+    """A record, with the trial that decided each verdict, and the designs behind any verdict."""
 
     record: Record
     trials: list[Trial]
-    passed_over: set[int]
+    judged: set[Simulation]
 
 
 @restartable
@@ -81,7 +81,8 @@ def judge(
         seconds=seconds,
         could_use_workers=is_long and (os.cpu_count() or 1) > 1,
     )
-    return Judgement(record, [trial for _, trial in decided], work.passed_over)
+    judged = {trial.simulation for trial in work.begun}
+    return Judgement(record, [trial for _, trial in decided], judged)
 
 
 def uses_baseline(measure: Quantity) -> bool:
@@ -107,7 +108,6 @@ class _Judge:
         self._others = cache(self._series_on)
         #: Every trial that a verdict rests on.
         self.begun: list[Trial] = []
-        self.passed_over: set[int] = set()
 
     def replications(self) -> int:
         """How many replications the trials took, over all designs."""
@@ -122,24 +122,23 @@ class _Judge:
 
     def on_grid(self, claim: Claim) -> tuple[Verdict, Trial]:
         """A claim that must hold on every design. They share the risk of a false FAIL."""
-        size, sampling = len(self._experiment.grid), replace(self._sampling, tolerates_rivals=False)
-        new_trial = partial(self._trial, claim, sampling, len(self._claims) * size)
-        sweep = Sweep(claim, range(size), new_trial)
+        grid, sampling = self._experiment.grid, replace(self._sampling, tolerates_rivals=False)
+        new_trial = partial(self._trial, claim, sampling, len(self._claims) * len(grid))
+        sweep = Sweep(claim, grid, range(len(grid)), new_trial)
         with self._feeding() as feeder:
             sweep.run(feeder, partial(_pilot, feeder), partial(self._others, sampling))
         self.begun += sweep.trials.values()
-        self.passed_over |= sweep.passed_over.keys()
         self._settled += 1
+        if not sweep.refuted:
+            self._require_refutable(sweep)
         if not sweep.trials:
             return self._without_time(claim)
         unsettled = [k for k, trial in sweep.trials.items() if trial.outcome() != "pass"]
         trial = sweep.refuted or sweep.worst(unsettled or list(sweep.trials))
-        for each in [] if sweep.refuted else sweep.trials.values():
-            each.require_refutable(len(each.values))
         verdict = explaining.verdict(trial, self._trace)
         if verdict and not sweep.is_complete:
             verdict = replace(verdict, outcome="undecided")
-        notes = explaining.grid_notes(sweep, verdict, len(unsettled), self._experiment.grid)
+        notes = explaining.grid_notes(sweep, verdict, len(unsettled))
         return replace(verdict, notes=notes + verdict.notes), trial
 
     def on_worst(self, claim: Claim, fits: int) -> tuple[Verdict, Trial]:
@@ -154,7 +153,8 @@ class _Judge:
         order = np.random.default_rng(self._experiment.settings.seed).permutation(len(grid))
         positions = order[: max(most // _REPS_EACH, 2)].tolist()
         sampling = replace(self._sampling, first=SEARCH, tolerates_rivals=False)
-        sweep = Sweep(claim, positions, partial(self._trial, claim, sampling, len(positions)))
+        new_trial = partial(self._trial, claim, sampling, len(positions))
+        sweep = Sweep(claim, grid, positions, new_trial)
         pilots: list[Series] = []
 
         def shared_pilot(trial: Trial) -> Series:
@@ -169,7 +169,7 @@ class _Judge:
             return self._without_time(claim)
         found = sweep.refuted or sweep.worst(list(sweep.trials), errors=-1.0)
         ((verdict, trial),) = self._fresh([claim], found.simulation.position or 0, self._sampling)
-        notes = explaining.search_notes(sweep, verdict, feeder.fed * cost, grid)
+        notes = explaining.search_notes(sweep, verdict, feeder.fed * cost)
         return replace(verdict, notes=notes + verdict.notes), trial
 
     def _fresh(
@@ -182,10 +182,21 @@ class _Judge:
             for trial in trials:
                 trial.prepare(partial(_pilot, feeder, others=[each.claim for each in trials]))
             later = self._others(sampling, position) if len(claims) < len(self._claims) else ()
-            feeder.feed(trials, range(max(trial.most for trial in trials)), later=later)
+            feeder.feed(trials, range(PILOT), later=later)  # each trial ends itself
         self.begun += trials
         self._settled += len(trials)
         return [(explaining.verdict(trial, self._trace), trial) for trial in trials]
+
+    def _require_refutable(self, sweep: Sweep) -> None:
+        """Under the rule "not_refuted", each design must have had the chance to refute."""
+        if self._experiment.settings.rule == "not_refuted" and not sweep.is_complete:
+            raise ClaimError(
+                f"max_seconds was up before {sweep.claim} was tried on every design, so under the "
+                'rule "not_refuted" it would pass on designs that never ran.',
+                "Allow more time.",
+            )
+        for trial in sweep.trials.values():
+            trial.require_refutable(len(trial.values))
 
     def _without_time(self, claim: Claim) -> tuple[Verdict, Trial]:
         """The row of a claim whose turn came too late."""

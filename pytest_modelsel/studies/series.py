@@ -85,6 +85,11 @@ class Series(ABC):
         return self.measure.support(self.bounds)
 
     @property
+    def attainable(self) -> Bounds:
+        """The range of their mean, after the measure's cap."""
+        return self.measure.support((self.best, self.worst))
+
+    @property
     @abstractmethod
     def sources(self) -> "list[Measured]":
         """The series of fits from which the values come."""
@@ -214,7 +219,7 @@ class Saved(Series):
     """The values that a baseline holds in place of those of a series."""
 
     def __init__(self, like: Series, values: Sequence[float]) -> None:
-        super().__init__(like.measure, like.bounds, like.span)
+        super().__init__(like.measure, like.bounds, like.span, like.best, like.worst)
         self.values, self.most = list(values), len(values) * like.span
 
     @property
@@ -237,11 +242,15 @@ class Differences(Series):
                 "Subtract measures of the same kind.",
             )
         self.sides, self.parts = measure.sides, (left, right)
-        ranges = self.sides[0].range(left.support), self.sides[1].range(right.support)
-        super().__init__(measure, difference_bounds(*ranges), left.span)
+        first, second = self.sides
+        bounds = difference_bounds(first.range(left.support), second.range(right.support))
+        best, worst = difference_bounds(
+            first.range(left.attainable), second.range(right.attainable)
+        )
+        super().__init__(measure, bounds, left.span, best, worst)
         self.most = min(left.most, right.most)
         # A rival goes first, so that its failure is seen even if both methods fail.
-        self._in_turn = (right, left) if self.sides[1].is_foreign else (left, right)
+        self._in_turn = (right, left) if second.is_foreign else (left, right)
         self._taken = 0
 
     @property

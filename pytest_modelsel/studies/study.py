@@ -14,9 +14,9 @@ from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.engine.control import controlled
-from pytest_modelsel.errors import ClaimError, InputError
+from pytest_modelsel.errors import ClaimError, InputError, listing
 from pytest_modelsel.fits.reading import ReadFit
-from pytest_modelsel.measures.claims import Claim
+from pytest_modelsel.measures.claims import Claim, check_claims
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.studies import tables
@@ -157,7 +157,7 @@ class Study:
         """The design, grid or search that the study was given."""
         return self._host.experiment.designs
 
-    def shows(self, *claims: Claim) -> Report:
+    def shows(self, *claims: Claim, **unknown: NoReturn) -> Report:
         """Judge the claims, which share the study's risk of a false FAIL.
 
         Parameters
@@ -177,6 +177,12 @@ class Study:
         ['pass', 'fail']
         """
         __tracebackhide__ = True
+        if unknown:
+            check_claims(claims)
+            raise InputError(
+                f"shows() takes claims only, and was given {listing(unknown)}.",
+                "Give options to the study, as in ms.Study(method, design, reps=100).",
+            )
         return self._host.shows(claims)
 
     @overload

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.errors import ClaimError, NothingToCountError, RivalError
 from pytest_modelsel.measures.claims import Claim
 from pytest_modelsel.studies.feeding import Consumer, Feeder
@@ -26,6 +27,7 @@ class Sweep:
     """
 
     claim: Claim
+    grid: Grid
     positions: Sequence[int]
     new_trial: Callable[[int], Trial]
     trials: dict[int, Trial] = field(default_factory=dict)
@@ -62,6 +64,8 @@ class Sweep:
             elif trial.outcome() == "fail":
                 self.refuted = trial
                 return
+        if feeder.out_of_time:  # a trial may have refuted the claim on its way to `reps`
+            self.refuted = next((t for t in self.trials.values() if t.outcome() == "fail"), None)
         if not self.trials and not feeder.out_of_time:
             reason = next(iter(self.passed_over.values()), "The search was too short.")
             raise ClaimError(
@@ -81,16 +85,16 @@ class Sweep:
     def _begin(self, position: int, pilot: Callable[[Trial], Series]) -> Trial | None:
         try:
             trial = self.new_trial(position)
+            if self.claim.cannot_fail(trial.attainable):
+                self.passed_over[position] = "No method could break the claim."
+                return None
+            trial.check()
         except NothingToCountError as error:
             self.passed_over[position] = error.cause
             return None
-        if self.claim.cannot_fail(trial.attainable):
-            self.passed_over[position] = "No method could break the claim."
-            return None
-        try:
-            trial.check()
         except ClaimError as error:
-            raise ClaimError(f"On {trial.simulation.code}: {error.cause}", error.remedy) from None
+            cause = f"On {self.grid.source(position)}: {error.cause}"
+            raise ClaimError(cause, error.remedy) from None
         trial.prepare(pilot)
         self.trials[position], self._suspicions[position] = trial, Suspicion(trial.question)
         return trial

@@ -22,6 +22,9 @@ from pytest_modelsel.verdicts.stopping import Monitor
 #: The most replications that a nominal claim is allowed without being asked.
 _MOST_NOMINAL = 10**6
 
+#: Replications that give no value may stretch a nominal claim's allowance by this factor.
+_MOST_STRETCH = 10
+
 
 class Trial:
     """A claim and its evidence. Making one checks the claim, and `prepare` readies it for values.
@@ -41,7 +44,7 @@ class Trial:
         self.settings = settings = simulation.settings
         self.series: Series = simulation.series(claim.measure, sampling)
         self.span, support = self.series.span, self.series.support
-        self.attainable = claim.measure.support((self.series.best, self.series.worst))
+        self.attainable = self.series.attainable
         self.question = Question(
             claim.low, claim.high, support, claim.measure.level, settings.risk, among, claim.slack
         )
@@ -50,6 +53,7 @@ class Trial:
         self.taken, self.most = 0, int(min(settings.most_reps, self.series.most))
         self.ended = False
         self._monitor: Monitor | None = None
+        self._most_stretched = self.most
 
     @property
     def is_capped(self) -> bool:
@@ -72,8 +76,10 @@ class Trial:
             )
         if self.is_capped:
             return
-        if claim.slack and not (settings.reps or settings.max_reps):
+        is_limited = settings.reps or settings.max_reps or math.isfinite(self.series.most)
+        if claim.slack and self.question.quantile is None and not is_limited:
             self.most = max(self.most, self._nominal_reps())
+            self._most_stretched = min(_MOST_STRETCH * self.most, _MOST_NOMINAL)
         self.require_refutable(self.most // self.span)
 
     def prepare(self, pilot: "Callable[[Trial], Series]") -> None:
@@ -91,13 +97,16 @@ class Trial:
         """Note replication r. Returns whether that ends the trial."""
         self.series.take(r, latest)
         self.taken += 1
-        self.ended = self.taken >= self.most
+        settled = False
         if self.taken % self.span == 0:
             value = self.series.measure.cut(self.series.values[-1])
             if not math.isnan(value):
                 self.values.append(value)
                 self.replications.append(r + 1 - self.span)
-                self.ended |= bool(self._monitor and self._monitor.settled_by(value))
+                settled = self._monitor is not None and self._monitor.settled_by(value)
+            elif self.values and self.most < self._most_stretched:
+                self.most += self.span
+        self.ended = settled or self.taken >= self.most
         return self.ended
 
     def ahead(self) -> int:
@@ -135,16 +144,16 @@ class Trial:
     def _cap(self, pilot: "Callable[[Trial], Series]") -> Bounds:
         claim, best, (least, most) = self.claim, self.series.best, self.series.support
         low, high = claim.low - claim.slack, claim.high + claim.slack
-        if low <= least and -math.inf < best < high < math.inf and not claim.measure.is_users:
+        only_from_above = low <= least and high < math.inf
+        knows_best = -math.inf < least <= best < high and not claim.measure.is_users
+        if only_from_above and knows_best:
             return least, caps.above_best(best, high)
         limits = [x for x in (low, claim.low, claim.high, high) if math.isfinite(x)]
         values = pilot(self).array()
         lower, upper = caps.around(values[~np.isnan(values)], limits)
-        return least if least > -math.inf else lower, most if most < math.inf else upper
+        return (least if math.isfinite(least) else lower), (most if math.isfinite(most) else upper)
 
     def _nominal_reps(self) -> int:
-        if math.isfinite(self.series.most):
-            return self.most
         needed = values_for_nominal(self.question, _MOST_NOMINAL)
         if needed is None:
             raise ClaimError(

@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -45,18 +46,19 @@ def _safe_share(values: Floats, counts: Floats, budget: int, doubt: float, risk:
     return mean
 
 
+@lru_cache
 def values_for_nominal(question: Question, most: int) -> int | None:
     """How many yes/no values, with their mean at the limit, nearly always show it within its slack.
 
     None if `most` are too few. The chance of a false no takes up nearly all of the promised 1%,
-    so only one run in a thousand may be left undecided.
+    so only one run in a thousand may be left undecided, by all the questions together.
     """
     from scipy.stats import binom
 
     (limit,) = Monitor(question).limits
     n = 100
     while n <= most:
-        hits = np.array([binom.ppf(0.001, n, limit.needs())])
+        hits = np.array([binom.ppf(0.001 / question.among, n, limit.needs())])
         if shows_share(hits, n, limit.needs(question.slack), question.risk)[0]:
             return n
         n += n // 10

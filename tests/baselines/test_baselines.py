@@ -250,3 +250,43 @@ def test_a_search_keeps_the_baseline_of_the_design_that_it_found(tiny, tmp_path)
     assert ms.baselines.compare(study(0.01), path, claim)
     report = ms.baselines.compare(study(0.025), path, claim)
     assert (bool(report), report.record.drifts[0].position) == (False, 1)
+
+
+def scaled(size):
+    """Designs from this function print alike."""
+
+    def effect(x):
+        return size * x
+
+    return ms.Design(ms.covariates.normal(10), {"x1": effect}, n=5, error_variance=1)
+
+
+def test_a_search_among_designs_that_print_alike_compares_the_one_that_it_found(coin, tmp_path):
+    space, path = ms.worst(ms.Grid(scaled, size=[1, 2, 3]), fits=9), tmp_path / "b.json"
+    assert ms.baselines.save(ms.Study(coin(0), space, reps=12), path, ms.type1 <= 0.5)
+    report = ms.baselines.compare(ms.Study(coin(0), space, reps=12), path, ms.type1 <= 0.5)
+    assert [(drift.outcome, drift.designs) for drift in report.record.drifts] == [("identical", 1)]
+
+
+def test_a_design_that_only_one_claim_passes_over_needs_its_baseline(coin, tiny, tmp_path):
+    path, claims = tmp_path / "b.json", (ms.type2 <= 0.5, ms.type1 <= 0.9)
+    assert ms.baselines.save(ms.Study(coin(0), ms.Grid([tiny]), reps=12), path, *claims)
+    grown = ms.Study(coin(0), ms.Grid([tiny, tiny.replace(effects={})]), reps=12)
+    with pytest.raises(ms.BaselineError, match="another design"):
+        ms.baselines.compare(grown, path, *claims)
+
+
+def test_designs_that_differ_in_a_few_replications_never_share_a_baseline(tiny, tmp_path):
+    def rarely_shifted(chance):
+        def observe(rng, X, y):
+            return X, y + 100 * (rng.random() < chance)
+
+        return observe
+
+    def sees_shift(X, y):
+        return list(X) if y.mean() > 50 else ["x1"]
+
+    grid = ms.Grid(tiny, observe=[rarely_shifted(0), rarely_shifted(0.1)])
+    assert [r for r in range(12) if grid[1].draw(0, r).y.mean() > 50] == [10]
+    with pytest.raises(ms.BaselineError, match="cannot tell them apart"):
+        ms.baselines.save(ms.Study(sees_shift, grid, reps=12), tmp_path / "b.json", ms.type1 <= 0.9)

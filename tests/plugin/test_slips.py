@@ -41,6 +41,20 @@ import pytest
             "*Leave design= out of the marker*",
         ),
         (
+            "@mark(TRUE, method=right, design=TINY)\n"
+            "@pytest.mark.parametrize('modelsel_design', [TINY.replace(n=6)])\n"
+            "def test_a(modelsel_design): pass",
+            "*Leave design= out of the marker*",
+        ),
+        (
+            "def scaled(size):\n"
+            "    def effect(x): return size * x\n"
+            "    return TINY.replace(effects={'x1': effect})\n"
+            "@mark(TRUE, method=right, design=scaled(1))\n"
+            "@pytest.mark.parametrize('design', [scaled(2)])\ndef test_a(design): pass",
+            "*Leave design= out of the marker*",
+        ),
+        (
             "@pytest.mark.parametrize('design', [ms.designs.null])\n"
             "def test_a(modelsel, design): assert modelsel(right).shows(TRUE)",
             "*is not a design*",

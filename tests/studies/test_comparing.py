@@ -94,3 +94,9 @@ def never(X, y):
 def test_bad_arguments_are_refused_before_any_fit(tiny, changes, cause):
     with pytest.raises(ms.InputError, match=cause):
         compare(**{"methods": [never], "designs": tiny, "measures": [ms.size]} | changes)
+
+
+def test_notes_call_each_method_by_its_name_in_the_tables(tiny):
+    methods = {"first": lambda X, y: 1 / 0, "second": lambda X, y: 1 / 0}
+    notes = compare(methods, tiny, ms.size, reps=2).notes
+    assert [note.partition(",")[0] for note in notes] == ["first failed", "second failed"]

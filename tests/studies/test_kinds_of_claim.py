@@ -200,3 +200,37 @@ def test_rows_in_a_point_mass_at_the_end_of_the_range_do_not_decide_ped1():
     inside = x[(x > 0) & (x < design.truth.grid("x6")[-1])]
     flat = ms.Study(lambda X, y: ms.Fit(coefficients={}), design, reps=1)
     assert flat.values(ms.ped1["x6"]) == pytest.approx(np.mean((0.25 / (inside + 1)) ** 2), 1e-3)
+
+
+def test_replications_without_a_value_do_not_use_up_a_nominal_claims_allowance():
+    @ms.measure(bounds=(0, 1))
+    def in_every_twentieth(fit, data):
+        return None if data.replication % 20 else data.replication % 200 == 180
+
+    (verdict,) = (
+        ms.Study(lambda X, y: [], ONE).shows(in_every_twentieth <= ms.nominal(0.1, 0.1)).verdicts
+    )
+    assert (verdict.outcome, verdict.reps > 2000 / 20) == ("pass", True)
+
+
+def test_a_quantile_may_have_a_nominal_limit(coin, tiny):
+    study = ms.Study(coin(0.5), tiny)  # the size is 1 + binomial(9, 0.5), with a median of 5.5
+    claims = (ms.size.median() <= ms.nominal(level, slack=1) for level in (6, 2))
+    assert [verdict.outcome for verdict in study.shows(*claims).verdicts] == ["pass", "fail"]
+
+
+def test_a_margin_that_no_brier_score_could_exceed_is_an_error():
+    def half(X, y):
+        return ms.Fit(selected=[], predict=lambda X: np.full(len(X), 0.5))
+
+    # With no effect the score lies between 0.25 and 1, so a gap is at most 0.75.
+    design = ms.Design(ms.covariates.normal(2), {}, n=20, family="binomial")
+    study = ms.Study(half, design)
+    assert study.shows(ms.pmse <= ms.pmse.of(half) + 0.7)
+    with pytest.raises(ms.ClaimError, match="cannot fail"):
+        study.shows(ms.pmse <= ms.pmse.of(half) + 0.8)
+
+
+def test_an_option_given_to_shows_is_refused_and_uses_the_claim(coin, tiny):
+    with pytest.raises(ms.InputError, match="Give options to the study"):
+        ms.Study(coin(0), tiny).shows(ms.type1 <= 0.5, reps=10)

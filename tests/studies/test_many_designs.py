@@ -1,5 +1,7 @@
 """Claims on grids, and on the worst design that a search finds."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -66,7 +68,7 @@ def test_a_design_with_nothing_to_count_is_passed_over_and_named():
     designs = ms.Grid({"no effect": ms.designs.null(BASE.covariates), "one": BASE})
     (verdict,) = ms.Study(Rates(), designs).shows(ms.type2 <= 0.5).verdicts
     assert verdict.outcome == "pass"
-    assert verdict.notes[1].startswith("passed over no effect: type2 counts true variables")
+    assert verdict.notes[1].startswith("passed over 'no effect': type2 counts true variables")
     with pytest.raises(ms.ClaimError, match=r"none of the designs.*no variable 'x0'"):
         ms.Study(Rates(), designs).shows(ms.type2["x0"] <= 0.5)
 
@@ -166,3 +168,31 @@ def test_a_strategy_gives_designs_that_depend_on_the_seed_alone():
 def test_a_bad_space_is_refused(make, cause):
     with pytest.raises(ms.InputError, match=cause):
         make()
+
+
+@pytest.fixture
+def second_per_fit(monkeypatch):
+    """Stops the clock, except that it goes on by a second with each fit of these Rates."""
+
+    def install(method):
+        clock = SimpleNamespace(monotonic=lambda: len(method.sizes), perf_counter=float)
+        monkeypatch.setattr("pytest_modelsel.studies.feeding.time", clock)
+        monkeypatch.setattr("pytest_modelsel.studies.judging.time", clock)
+        return method
+
+    return install
+
+
+def test_designs_that_time_left_untried_do_not_pass_as_not_refuted(second_per_fit):
+    def flags_the_first_design_once(fit, data):
+        return data.replication == 0 or len(data.X) > 2
+
+    claim = ms.measure(bounds=(0, 1))(flags_the_first_design_once) <= 0.001
+    study = ms.Study(second_per_fit(Rates()), grid(3), rule="not_refuted", max_seconds=2.5)
+    with pytest.raises(ms.ClaimError, match="designs that never ran"):
+        study.shows(claim)
+
+
+def test_an_error_that_one_design_causes_names_it():
+    with pytest.raises(ms.ClaimError, match=r"On .*error_variance=5"):
+        ms.Study(Rates(), ms.Grid(BASE, error_variance=[5, 1])).shows(ms.pmse.capped(3) <= 2)
