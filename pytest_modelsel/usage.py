@@ -6,6 +6,7 @@ This module imports little, since the plugin needs it in every run.
 import inspect
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -23,12 +24,15 @@ class Usage:
     discarded : list of str
         Where each claim was made that nothing used before it was thrown away.
     reports : list of Report
+    refusals : int
+        How many calls the package has refused.
     """
 
     def __init__(self) -> None:
         self.used = False
         self.discarded: list[str] = []
         self.reports: list[Any] = []
+        self.refusals = 0
 
 
 #: The innermost is last: a test may run pytest itself.
@@ -40,6 +44,17 @@ def current() -> Usage:
     usage = active[-1] if active else Usage()
     usage.used = True
     return usage
+
+
+@contextmanager
+def counting_refusal() -> Iterator[None]:
+    """Count an error. It may keep waiting claims from being judged, so they are not unused."""
+    __tracebackhide__ = True
+    try:
+        yield
+    except Exception:
+        current().refusals += 1
+        raise
 
 
 def caller() -> str:

@@ -89,11 +89,13 @@ class Claim:
 
     def __post_init__(self) -> None:
         least, most = support = self.measure.support()
-        self.check_limits(support)
-        if any(math.isfinite(x) and not least <= x <= most for x in (self.low, self.high)):
-            raise self._out_of_range(support)
+        with usage.counting_refusal():
+            self.check_limits(support)
+            if any(math.isfinite(x) and not least <= x <= most for x in (self.low, self.high)):
+                raise self._out_of_range(support)
         usage.guard_markers()
-        vars(self)["_unused"] = usage.current(), f"{self}, at {usage.caller()}"
+        made_in = usage.current()
+        vars(self)["_unused"] = made_in, made_in.refusals, f"{self}, at {usage.caller()}"
 
     def __getattribute__(self, name: str) -> Any:
         # Whatever judges or prints a claim reads its fields, and a marker that holds it does not.
@@ -103,8 +105,9 @@ class Claim:
 
     def __del__(self) -> None:
         if unused := vars(self).get("_unused"):
-            made_in, description = unused
-            made_in.discarded.append(description)
+            made_in, refusals_before, description = unused
+            if made_in.refusals == refusals_before:
+                made_in.discarded.append(description)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Claim, (self.measure, self.low, self.high, self.slack, self.is_comparison)

@@ -174,6 +174,8 @@ class Running:
         __tracebackhide__ = True
         if self._test or item.get_closest_marker(marks.NAME):
             self._step("conclude")
+        if isinstance(item, pytest.DoctestItem):  # it looks at a report by printing it
+            return
         slips.require_heeded(self._usage.reports)
         if message := slips.discarded(self._usage):
             pytest.fail(message, pytrace=False)

@@ -135,22 +135,23 @@ class Study:
         **unknown: NoReturn,
     ) -> None:
         usage.current()
-        check_options(unknown)
-        settings = Settings(
-            seed=seed,
-            reps=reps,
-            max_reps=max_reps,
-            max_seconds=max_seconds,
-            risk=risk,
-            rule=rule,
-            jobs=jobs,
-            tolerance=tolerance,
-            bend_tolerance=bend_tolerance,
-            clip=clip,
-            cache=cache,
-        )
-        setup = Setup(as_method(method, settings), settings)
-        self._host: Host = Standalone(Experiment(setup, design))
+        with usage.counting_refusal():
+            check_options(unknown)
+            settings = Settings(
+                seed=seed,
+                reps=reps,
+                max_reps=max_reps,
+                max_seconds=max_seconds,
+                risk=risk,
+                rule=rule,
+                jobs=jobs,
+                tolerance=tolerance,
+                bend_tolerance=bend_tolerance,
+                clip=clip,
+                cache=cache,
+            )
+            setup = Setup(as_method(method, settings), settings)
+            self._host: Host = Standalone(Experiment(setup, design))
 
     @property
     def design(self) -> Any:
@@ -310,12 +311,11 @@ class Study:
 
     def _series(self, what: str, measures: Sequence[Measure]) -> list[Series]:
         __tracebackhide__ = True
-        for measure in measures:
-            if not isinstance(measure, Measure):
-                raise ClaimError(
-                    f"{measure!r} is not a measure.",
-                    "Give one such as ms.type1, or ms.rejection(0.05); claims go to shows().",
-                )
+        if strays := [repr(each) for each in measures if not isinstance(each, Measure)]:
+            raise ClaimError(
+                f"{strays[0]} is not a measure.",
+                "Give one such as ms.type1, or ms.rejection(0.05); claims go to shows().",
+            )
         simulation = self._host.experiment.single(what)
         return self._host.survey(simulation, measures, Sampling(tolerant=counts_failures(measures)))
 

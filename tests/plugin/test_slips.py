@@ -92,6 +92,37 @@ def test_claims_and_reports_that_are_used_are_no_slip(run):
     """).assert_outcomes(passed=7, skipped=1)
 
 
+def test_a_claim_that_an_expected_error_kept_from_its_study_is_no_slip(run):
+    result = run("""
+        @pytest.mark.parametrize("bare", [False, True])
+        def test_bad_study(modelsel, bare):
+            claim = ms.type1 <= 0.5
+            with pytest.raises(ms.InputError):
+                (ms.Study if bare else modelsel)(right, TINY, reps=0).shows(claim)
+        def test_bad_neighbour():
+            with pytest.raises(ms.ClaimError):
+                ms.Study(right, TINY).shows(ms.type1 <= 0.5, ms.type2 <= 2)
+        def test_slip_afterwards():
+            with pytest.raises(ms.InputError):
+                ms.Study(right, TINY, reps=0)
+            ms.type1 <= 0.5
+    """)
+    result.assert_outcomes(passed=3, failed=1)
+    result.stdout.fnmatch_lines(["FAILED*test_slip_afterwards*"])
+
+
+def test_a_doctest_may_show_a_failed_report(run):
+    source = '''
+        def example():
+            """
+            >>> claim = ms.type2 <= 0.5
+            >>> ms.Study(right, TINY).shows(FALSE)
+            <Report: type1 >= 0.5: FAIL>
+            """
+    '''
+    run(source, "--doctest-modules").assert_outcomes(passed=1)
+
+
 def test_a_marked_test_is_an_error_without_the_plugin(pytester, write, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     write("""
