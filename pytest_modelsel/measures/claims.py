@@ -1,5 +1,6 @@
 """Claims: that a measure lies within limits."""
 
+import inspect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,17 @@ class Nominal:
 
     def __repr__(self) -> str:
         return f"nominal({number(self.level)}, slack={number(self.slack)})"
+
+    def __le__(self, other: object) -> Any:
+        """Python ends up here for ``ms.rejection >= ms.nominal(0.05)``, which lacks a call."""
+        if inspect.isfunction(other):
+            raise ClaimError(
+                f"{other.__name__} is a function, and only a measure can have a limit.",
+                f"Call it, as in {other.__name__}(), or make one of it with ms.measure.",
+            )
+        return NotImplemented
+
+    __ge__ = __le__
 
 
 def nominal(level: float, slack: float | None = None) -> Nominal:

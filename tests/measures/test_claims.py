@@ -143,3 +143,9 @@ BINDER = ms.designs.binder()
 def test_a_claim_that_the_design_cannot_answer_is_refused_before_any_fit(claim, design, cause):
     with pytest.raises(ClaimError, match=cause):
         ms.Study(lambda X, y: pytest.fail("fitted"), design).shows(ms.failures <= 0.5, claim)
+
+
+def test_a_measure_without_its_parentheses_is_named():
+    with pytest.raises(ms.ClaimError, match=r"Call it, as in rejection\(\)"):
+        _ = ms.rejection <= ms.nominal(0.05)
+    assert repr(ms.nominal(0.1) >= ms.fdr) == repr(ms.fdr <= ms.nominal(0.1))
