@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from pytest_modelsel.arrays import Floats
+from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.designs.correlations import Correlation, Mix, from_pairs, structure
 from pytest_modelsel.designs.design import Design, Origin
 from pytest_modelsel.designs.distribution import Covariates
@@ -71,7 +71,8 @@ _SCHEMA = Schema(
         *("x9a", "x9b", "x10", "x11", "x12", "x13", "x14", "x15"),
     )
 )
-_CAPPED = [_SCHEMA.position[f"x{j}"] for j in (3, 5, 6, 7, 10, 11, 12, 13)]
+_CAPPED = np.array([_SCHEMA.position[f"x{j}"] for j in (3, 5, 6, 7, 10, 11, 12, 13)])
+_X6_X7 = np.array([[100.0], [80.0]])
 _PAIRS = {pair: value for value, pairs in FIGURE_2.items() for pair in pairs}
 
 
@@ -140,38 +141,43 @@ def _covariates(correlation: Correlation, written: object) -> Covariates:
 
 
 def _draw(mix: Mix, rng: Generator, n: int) -> Floats:
-    """Table 3, column "covariate"."""
-    z = dict(enumerate(mix(rng.standard_normal((15, n))), start=1))
-    x = np.array(
-        [
-            np.maximum(np.trunc(10 * z[1] + 55), 1),
-            z[2] < 0.6,
-            np.exp(0.4 * z[3] + 3),
-            z[4] >= -1.2,
-            z[4] >= 0.75,
-            np.exp(0.5 * z[5] + 1.5),
-            np.trunc(np.maximum(0, 100 * np.exp(z[6]) - 20)),
-            np.trunc(np.maximum(0, 80 * np.exp(z[7]) - 20)),
-            z[8] < -0.35,
-            (z[9] >= 0.5) & (z[9] < 1.5),
-            z[9] >= 1.5,
-            0.01 * np.trunc(100 * (z[10] + 4) ** 2),
-            np.trunc(10 * z[11] + 55),
-            np.trunc(10 * z[12] + 55),
-            np.trunc(10 * z[13] + 55),
-            z[14] < 0,
-            z[15] < 0,
-        ]
-    )
-    skewed = x[_CAPPED]
-    ordered = np.sort(skewed)  # several times faster than np.quantile at these sizes
-    first, third = (_quantile(ordered, q) for q in (0.25, 0.75))
-    x[_CAPPED] = np.minimum(skewed, (third + 5 * (third - first))[:, None])
+    """Table 3, column "covariate". Variables with the same formula are made together."""
+    z = mix(rng.standard_normal((15, n)))
+    z1, z2, z3, z4, z5, _, _, z8, z9, z10 = z[:10]
+    x = np.empty((17, n))
+    x[0] = np.maximum(np.trunc(10 * z1 + 55), 1)
+    x[1] = z2 < 0.6
+    x[2] = np.exp(0.4 * z3 + 3)
+    x[3] = z4 >= -1.2
+    x[4] = z4 >= 0.75
+    x[5] = np.exp(0.5 * z5 + 1.5)
+    x[6:8] = np.trunc(np.maximum(0, _X6_X7 * np.exp(z[5:7]) - 20))
+    x[8] = z8 < -0.35
+    x[9] = (z9 >= 0.5) & (z9 < 1.5)
+    x[10] = z9 >= 1.5
+    x[11] = 0.01 * np.trunc(100 * (z10 + 4) ** 2)
+    x[12:15] = np.trunc(10 * z[10:13] + 55)
+    x[15:] = z[13:] < 0
+    ordered = x.take(_CAPPED, axis=0)
+    ordered.sort()  # several times faster than np.quantile at these sizes
+    first, third = _quartiles(ordered)
+    caps = third + 5 * (third - first)
+    for k in (ordered[:, -1] > caps).nonzero()[0].tolist():
+        column = x[_CAPPED[k]]
+        np.minimum(column, caps[k], out=column)
     return x
 
 
-def _quantile(ordered: Floats, q: float) -> Floats:
-    last = ordered.shape[1] - 1
-    below, weight = divmod(q * last, 1)
-    low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, last)]
-    return np.asarray(low + weight * (high - low))
+def _quartiles(ordered: Floats) -> Floats:
+    """The first and the third quartile of each sorted row."""
+    below, above, weights = _quartile_places(ordered.shape[1])
+    low, high = ordered.take(below, axis=1), ordered.take(above, axis=1)
+    quartiles: Floats = (low + weights * (high - low)).T
+    return quartiles
+
+
+@cache
+def _quartile_places(n: int) -> tuple[Indices, Indices, Floats]:
+    below, weights = np.divmod(np.array([0.25, 0.75]) * (n - 1), 1)
+    places = below.astype(np.intp)
+    return places, np.minimum(places + 1, n - 1), weights

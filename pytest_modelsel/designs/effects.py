@@ -59,14 +59,13 @@ class Effect:
     def __call__(self, *columns: ArrayLike) -> Floats:
         """The effect at these values; with several outputs, a column for each."""
         function = self.function
+        if callable(function):  # it may write into its arguments
+            return np.asarray(function(*map(_copy, columns)), float)
         if isinstance(function, tuple):
             return np.stack([effect(*columns) for effect in function], axis=-1)
         if isinstance(function, Mapping):
             return np.array([function.get(level, 0.0) for level in np.asarray(columns[0], object)])
-        copies = [_copy(column) for column in columns]  # the function may write into them
-        if callable(function):
-            return np.asarray(function(*copies), float)
-        return np.asarray(function * np.prod(copies, axis=0))
+        return np.asarray(function * np.prod([_copy(column) for column in columns], axis=0))
 
     def __repr__(self) -> str:
         form = brief(self._written)

@@ -28,11 +28,19 @@ class Signal:
             else:
                 self.functions.append(term)
         self._coefficients = coefficients.reshape(*self._shape, -1)
+        self._positions = {
+            term: [schema.position[name] for name in members(term)] for term in self.functions
+        }
 
     def __call__(self, block: Floats) -> Floats:
         total: Floats = (self._coefficients @ block).T
-        for term in self.functions:
-            total += self.part(term, *self.rows(term, block))
+        with np.errstate(all="ignore"):
+            for term, positions in self._positions.items():
+                total += self._values(term, *map(block.__getitem__, positions))
+            is_finite = math.isfinite(total.sum())
+        if not is_finite:
+            for term in self.functions:  # the one at fault raises
+                self.part(term, *self.rows(term, block))
         return total
 
     def rows(self, term: Term, block: Floats) -> list[Floats]:
@@ -49,20 +57,8 @@ class Signal:
         n = len(rows[0])
         if term not in self._parts:
             return np.zeros((n, *self._shape))
-        try:
-            with np.errstate(all="ignore"):
-                values = self._parts[term](*rows)
-        except (TypeError, ValueError) as error:
-            given = "an array" if len(rows) == 1 else "two arrays"
-            raise DesignError(
-                f"The effect of {title(term)} fails on {given}: {error}",
-                f"Write it as a function of {given}, with NumPy functions such as np.where.",
-            ) from error
-        if values.shape != (n, *self._shape):
-            raise DesignError(
-                f"The effect of {title(term)} gave shape {values.shape} for {n} values.",
-                "Return one number for each value.",
-            )
+        with np.errstate(all="ignore"):
+            values = self._values(term, *rows)
         if not math.isfinite(values.sum()):
             first = np.isfinite(values).reshape(n, -1).all(axis=1).argmin()
             at = ", ".join(f"{row[first]:.4g}" for row in rows)
@@ -75,3 +71,20 @@ class Signal:
     def unchecked(self, term: Term, *rows: Floats) -> Floats:
         """Whatever one term's effect gives."""
         return self._parts[term](*rows)
+
+    def _values(self, term: Term, *rows: Floats) -> Floats:
+        n = len(rows[0])
+        try:
+            values = self._parts[term](*rows)
+        except (TypeError, ValueError) as error:
+            given = "an array" if len(rows) == 1 else "two arrays"
+            raise DesignError(
+                f"The effect of {title(term)} fails on {given}: {error}",
+                f"Write it as a function of {given}, with NumPy functions such as np.where.",
+            ) from error
+        if values.shape != (n, *self._shape):
+            raise DesignError(
+                f"The effect of {title(term)} gave shape {values.shape} for {n} values.",
+                "Return one number for each value.",
+            )
+        return values

@@ -20,8 +20,8 @@ class Stream(IntEnum):
 
     def of(self, seed: int, replication: int) -> np.random.SeedSequence:
         """This stream's seed, which depends on nothing else."""
-        return np.random.SeedSequence(seed, spawn_key=(replication, self.value))
+        return np.random.SeedSequence(seed, spawn_key=(replication, int(self)))
 
     def generator(self, seed: int, replication: int) -> np.random.Generator:
         """A new generator at the start of this stream."""
-        return np.random.default_rng(self.of(seed, replication))
+        return np.random.Generator(np.random.PCG64(self.of(seed, replication)))

@@ -103,7 +103,9 @@ class ReadFit(Fit):
 
     def curve(self, name: str) -> Curve:
         """The fitted effect of one variable on its grid; flat if it is not selected."""
-        return self.curves([one_of("variable", name, self._schema.position)])[name]
+        if not (isinstance(name, str) and name in self._curves):
+            self.curves([one_of("variable", name, self._schema.position)])
+        return self._curves[name]
 
     def curves(self, names: Collection[str]) -> dict[str, Curve]:
         """Several curves, for the price of one call of predict."""

@@ -40,9 +40,11 @@ def _columns(values: Floats) -> Floats:
 def _squares(gap: Floats, true: Floats) -> Floats:
     """The squares of gaps from true values; 0 if rounding alone made the gaps."""
     sizes = np.abs(gap)
-    if sizes.max() <= _ROUNDING * np.abs(true).max():
+    if (largest := sizes.max()) <= _ROUNDING * np.abs(true).max():
         return np.zeros(gap.shape)
-    return np.asarray(np.minimum(sizes, math.sqrt(HUGE)) ** 2)
+    if largest > math.sqrt(HUGE):
+        sizes = np.minimum(sizes, math.sqrt(HUGE))
+    return np.asarray(sizes * sizes)
 
 
 def _pmse(fit: ReadFit, data: Dataset) -> float:

@@ -92,7 +92,7 @@ class BaseFamily:
 
     def average(self, squares: Floats) -> float:
         """One number from a squared error for each of the `outcomes`."""
-        return float(squares.mean())
+        return float(squares.sum()) / squares.size
 
     def outcomes(self, response: Floats) -> Floats:
         """The response in the form of its mean: a value for each row and each output."""

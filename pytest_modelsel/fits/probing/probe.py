@@ -86,7 +86,8 @@ class Probe:
         is_high = rows == high
         self._binary = (is_high != (rows == low)).all(axis=1)
         sparse = [j for j in self._binary.nonzero()[0].tolist() if is_continuous(j)]
-        self._binary[sparse] = False
+        if sparse:
+            self._binary[sparse] = False
         self.dummies = Dummies(is_high, self._binary, high[:, 0])
         self._early: dict[int, tuple[Floats, Floats]] = {}
         self.shapeless: FitError | None = None
