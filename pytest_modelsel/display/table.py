@@ -98,7 +98,7 @@ def row(record: Record, verdict: Verdict, full: bool = True) -> Row:
         f'<td class="number" data-name="{name}">{text.estimate(verdict)}'
         f"{'<small>difference</small>' * verdict.is_difference}</td>"
         f'<td class="number" data-name="{level}" title="{level}">'
-        f"{text.pair(verdict.lower, verdict.upper)}</td>"
+        f"{text.bounds_of(verdict)}</td>"
         f'<td class="number" data-name="reps">{verdict.reps}</td></tr>',
     )
 

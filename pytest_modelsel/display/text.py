@@ -47,11 +47,22 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def pair(lower: float, upper: float) -> str:
-    """A pair of bounds; one that is negligible beside the other shows as 0.000."""
+def pair(lower: float, upper: float, against_zero: bool = False) -> str:
+    """A pair of bounds. One that is negligible beside the other shows as 0.000, unless the
+    question is on which side of zero it lies."""
     large = max(abs(lower), abs(upper)) >= 0.01
-    ends = (f"{x:.3f}" if large and abs(x) < 0.01 else figure(x) for x in (lower, upper))
-    return f"[{', '.join(ends)}]"
+
+    def end(x: float) -> str:
+        keeps_digits = not large or abs(x) >= 0.01 or (against_zero and abs(x) < 0.0005)
+        return figure(x) if keeps_digits else f"{x:.3f}"
+
+    return f"[{end(lower)}, {end(upper)}]"
+
+
+def bounds_of(verdict: Verdict) -> str:
+    """A verdict's bounds."""
+    against_zero = verdict.is_difference and 0 in (verdict.low, verdict.high)
+    return pair(verdict.lower, verdict.upper, against_zero)
 
 
 def printable(text: str) -> str:
@@ -128,8 +139,10 @@ def describe(drift: Drift) -> str:
     if drift.cap:
         unit = f" (cap {drift.cap[0]:g} to {drift.cap[1]:g})"
     if drift.outcome == "drifted":
-        change = pair(drift.lower, drift.upper)
+        change = pair(drift.lower, drift.upper, against_zero=True)
         return f"{drift.measure}: DRIFT, {moved}; the change{unit} lies in {change} {reps}"
+    if drift.unexcluded == drift.upper < 0 or drift.unexcluded == drift.lower > 0:
+        return f"{drift.measure}: {moved}; it moved the way that the claims allow {reps}"
     largest = f"{'+' if drift.unexcluded > 0 else ''}{figure(drift.unexcluded)}"
     return f"{drift.measure}: {moved}; cannot exclude a drift of {largest}{unit} {reps}"
 
@@ -185,8 +198,7 @@ def _rows(record: Record, width: int, paint: Paint) -> list[list[str]]:
     cells = [("claim", "estimate", level, "reps", "verdict")]
     for v in record.verdicts:
         word = v.outcome.upper()
-        bounds = pair(v.lower, v.upper)
-        cells.append((printable(v.claim), estimate(v), bounds, str(v.reps), word))
+        cells.append((printable(v.claim), estimate(v), bounds_of(v), str(v.reps), word))
     longest, estimates, bounds_, reps, words = (max(map(len, c)) for c in zip(*cells, strict=True))
     reps = max(reps, 5)
     room = width - (2 + 2 + estimates + 2 + bounds_ + 2 + reps + 2 + words)

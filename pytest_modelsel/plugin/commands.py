@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-#: What some shell acts on even between double quotes.
-_LIVE = re.compile('["$`\\\\!%\u201c\u201d\u201e\x00-\x1f]')
+#: What some shell acts on even between double quotes, which PowerShell may drop for a .bat file.
+_LIVE = re.compile('["$`\\\\!%<>&|^\u201c\u201d\u201e\x00-\x1f]')
 
 
 def name_in_file(item: pytest.Item) -> str:

@@ -40,6 +40,6 @@ def _family(config: pytest.Config) -> str | None:
 
 def _properties(record: Record, prefix: str) -> Iterator[tuple[str, str]]:
     for verdict in record.verdicts:
-        figures = f"{text.figure(verdict.estimate)} {text.pair(verdict.lower, verdict.upper)}"
+        figures = f"{text.figure(verdict.estimate)} {text.bounds_of(verdict)}"
         value = f"{verdict.outcome.upper()}: {figures}, {verdict.reps} reps"
         yield prefix + text.printable(verdict.claim), value

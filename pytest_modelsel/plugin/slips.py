@@ -25,5 +25,6 @@ def require_heeded(reports: Sequence[Any]) -> None:
         from pytest_modelsel.plugin.failure import failure
 
         cause = "A report did not pass, and the test never looked at it."
-        lines = [cause, "Write: assert study.shows(...)", *map(str, missed)]
+        tables = (f"At {report.made_at}:\n{report}" for report in missed)
+        lines = [cause, "Write: assert study.shows(...)", *tables]
         raise failure("\n".join(lines), [report.record for report in missed])

@@ -22,6 +22,7 @@ class Report:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.looked_at = False
+        self.made_at = usage.caller()
         usage.current().reports.append(self)
 
     @property

@@ -290,3 +290,11 @@ def test_designs_that_differ_in_a_few_replications_never_share_a_baseline(tiny, 
     assert [r for r in range(12) if grid[1].draw(0, r).y.mean() > 50] == [10]
     with pytest.raises(ms.BaselineError, match="cannot tell them apart"):
         ms.baselines.save(ms.Study(sees_shift, grid, reps=12), tmp_path / "b.json", ms.type1 <= 0.9)
+
+
+def test_a_change_shown_to_be_for_the_better_is_not_called_a_possible_drift(coin, tiny, tmp_path):
+    path, claim = tmp_path / "b.json", ms.type1 <= 0.9
+    assert ms.baselines.save(ms.Study(coin(0.6), tiny, reps=30), path, claim)
+    report = ms.baselines.compare(ms.Study(coin(0), tiny, reps=30), path, claim)
+    assert report
+    assert "moved the way that the claims allow" in " ".join(str(report).split())

@@ -2,6 +2,9 @@ import textwrap
 
 import pytest
 
+# A run in this process unloads what it imported, and Matplotlib cannot be loaded twice.
+import pytest_modelsel.reports.canvas  # noqa: F401
+
 PREAMBLE = """
 import pytest
 import pytest_modelsel as ms

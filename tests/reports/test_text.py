@@ -93,3 +93,8 @@ def test_a_name_cannot_steer_the_terminal():
 )
 def test_small_bounds_keep_their_digits_where_those_matter(lower, upper, shown):
     assert text.pair(lower, upper) == shown
+
+
+def test_a_bound_that_excludes_a_difference_of_zero_does_not_print_as_zero():
+    row = replace(verdict("a <= b", "pass", -0.06, -0.134, -0.0002, 50), high=0, is_difference=True)
+    assert text.bounds_of(row) == "[-0.134, -2.0e-04]"
