@@ -119,7 +119,8 @@ def _outputs_in_order(returned: Any, data: Dataset) -> Any:
     """Columns that are labelled with the outputs of y, or with its classes, follow the labels."""
     if not isinstance(returned, pd.DataFrame) or data.design.outputs == 1:
         return returned
-    labels = list(data.y.columns if data.response.ndim > 1 else range(data.design.outputs))
+    y = data.design.truth.family.y(data.response)
+    labels = list(y.columns if y.ndim > 1 else range(data.design.outputs))
     return returned[labels] if set(returned.columns) == set(labels) else returned
 
 
