@@ -19,7 +19,7 @@ def straight(X, y):
     return ms.Fit(predict=lambda X: X.to_numpy() @ BETA)
 
 
-def bent(X, y):
+def curved(X, y):
     def predict(X):
         x = X.to_numpy()
         return x @ BETA - 0.001 * (x[:, 0] - 45) ** 2 + 0.001 * x[:, 2] ** 2 + np.sqrt(x[:, 6]) / 20
@@ -31,7 +31,7 @@ def run() -> Iterator[Row]:
     with threadpool_limits(1):
         for n, target in ((200, "at most 2"), (500, ""), (5000, "")):
             design = ms.designs.binder(n=n)
-            for method in (straight, bent):
+            for method in (straight, curved):
 
                 def ours(method=method, design=design):
                     ms.Study(method, design, reps=REPS, jobs=1).shows(*CLAIMS)

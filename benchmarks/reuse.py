@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 import pytest_modelsel as ms
-from benchmarks.overhead import CLAIMS, bent
+from benchmarks.overhead import CLAIMS, curved
 from benchmarks.timing import Row, ratio
 from benchmarks.workers import LONG, fresh
 
@@ -58,7 +58,7 @@ def run() -> Iterator[Row]:
         yield "a cached study after editing a limit: fits", "", after_editing_a_limit(folder), "2"
 
         def study(cache=None):
-            ms.Study(bent, ms.designs.binder(), reps=300, cache=cache).shows(*CLAIMS)
+            ms.Study(curved, ms.designs.binder(), reps=300, cache=cache).shows(*CLAIMS)
 
         def writing():
             study(Path(tempfile.mkdtemp(dir=folder)))

@@ -15,7 +15,7 @@ from functools import partial
 import psutil
 
 import pytest_modelsel as ms
-from benchmarks.overhead import CLAIMS, bent
+from benchmarks.overhead import CLAIMS, curved
 from benchmarks.timing import Row
 from pytest_modelsel.studies.settings import Settings
 from pytest_modelsel.studies.simulation import Setup, Simulation, as_method
@@ -28,7 +28,7 @@ def costly(seconds, X, y):
     done = time.thread_time() + seconds
     while time.thread_time() < done:
         sum(range(1000))
-    return bent(X, y)
+    return curved(X, y)
 
 
 def timed(seconds: float, reps: int | None, jobs: int | str) -> list[float]:
@@ -50,7 +50,7 @@ def long_study(jobs: int | str) -> list[float]:
             marks.append(time.process_time())
 
     settings = Settings(reps=LONG, jobs=jobs)
-    setup = Setup(as_method(bent, settings), settings, progress=lambda _: nullcontext(progress))
+    setup = Setup(as_method(curved, settings), settings, progress=lambda _: nullcontext(progress))
     Simulation(setup, ms.designs.binder()).survey([claim.measure for claim in CLAIMS])
     progress(100, 0)
     tenths = [end - start for start, end in itertools.pairwise(marks)]

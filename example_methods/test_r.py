@@ -37,7 +37,7 @@ def test_cv_glmnet_keeps_the_true_variables():
 def test_coxph_intervals_cover():
     cox = ms.R("function(X, y) survival::coxph(y ~ ., X)")
     design = ms.Design(ms.covariates.normal(4), {"x1": 0.5}, n=200, family="cox")
-    assert ms.Study(cox, design).shows(ms.coverage >= 0.85)
+    assert ms.Study(cox, design).shows(ms.coverage >= ms.nominal(0.95))
 
 
 def test_rms_splines_predict_almost_as_well_as_the_truth():

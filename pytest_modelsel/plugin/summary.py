@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +37,7 @@ class Summary:
         self._results: dict[str, _Result] = {}
         self._failed_elsewhere: set[str] = set()
         self._unwritten: dict[Path, str] = {}
+        self._page: Page | None = None
 
     def pytest_report_header(self) -> list[str]:
         seed = self._options.random_seed
@@ -166,13 +166,10 @@ class Summary:
 
             self._write(path, json_report(self._run(finished)))
         if path := self._options.html:
+            from pytest_modelsel.reports.page import Page
+
+            self._page = self._page or Page()
             self._write(path, self._page.html(self._run(finished)))
-
-    @cached_property
-    def _page(self) -> "Page":
-        from pytest_modelsel.reports.page import Page
-
-        return Page()
 
     def _write(self, path: Path, text: str) -> bool:
         from pytest_modelsel.writing import replace_file

@@ -285,11 +285,13 @@ def _legend(figure: "Figure", styles: dict[str, dict[str, Any]]) -> None:
     labels = [short(name, 40) for name in styles]
     fitting = int(13 * figure.get_figwidth() // (max(map(len, labels)) + 7))
     columns = min(len(labels), max(fitting, 1))
+    # The names are set afterwards, since Matplotlib may hide one that starts with an underscore.
+    blanks = [" "] * len(labels)
     legend = figure.legend(
-        handles, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+        handles, blanks, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
     )
-    for text in legend.get_texts():
-        text.set(**LITERAL)
+    for text, label in builtins.zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **LITERAL)
 
 
 def _text(value: object) -> str:

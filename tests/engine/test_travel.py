@@ -69,8 +69,7 @@ def cubed(x):
 
 def test_what_only_a_formula_names_travels(sizes):
     def method(X, y):
-        names = X.query("@cubed(x1) > @np.float64(-9e9)", engine="python").columns
-        return list(names[:1])
+        return list(X.columns[: eval("cubed(np.int64(1))")])  # as a formula is evaluated
 
     assert sizes(method) == ({1}, [])
 
