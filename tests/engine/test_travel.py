@@ -5,6 +5,7 @@ import threading
 from functools import cache
 
 import numpy as np
+import patsy
 import pytest
 
 import pytest_modelsel as ms
@@ -69,7 +70,7 @@ def cubed(x):
 
 def test_what_only_a_formula_names_travels(sizes):
     def method(X, y):
-        return list(X.columns[: eval("cubed(np.int64(1))")])  # as a formula is evaluated
+        return list(X.columns[: patsy.dmatrix("~ 0 + cubed(np.abs(x1))", X).shape[1]])
 
     assert sizes(method) == ({1}, [])
 
@@ -183,7 +184,8 @@ def test_a_method_that_a_worker_cannot_import_runs_serially_and_says_so(sizes, h
 def test_each_of_two_conftests_gets_its_own_function(pytester):
     for folder, count in (("a", 1), ("b", 2)):
         conftest = f"""
-            import pytest
+            import patsy
+import pytest
 
             def select(X, y):
                 return list(X.columns[:{count}])
