@@ -1,5 +1,6 @@
 """Running one replication, and noting facts about its fit."""
 
+import math
 import random
 import re
 import traceback
@@ -94,9 +95,7 @@ class Replication:
 
     def agrees_with(self, other: "Replication") -> bool:
         """Whether each value is the same to the last bit, with the same kinds of warning."""
-        try:
-            np.testing.assert_equal(_comparable(self.facts), _comparable(other.facts))
-        except AssertionError:
+        if _comparable(self.facts) != _comparable(other.facts):
             return False
         return [w.kind for w in self.warnings] == [w.kind for w in other.warnings]
 
@@ -230,13 +229,18 @@ def _stored(error: ModelselError) -> StoredError:
 
 
 def _comparable(value: Any) -> Any:
+    """The value in built-in types, for which == says whether two are the same."""
     if type(value) is StoredError:  # its text may hold an address in memory
         return value.kind
     if isinstance(value, dict):
         return {key: _comparable(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [_comparable(item) for item in value]
-    return value.values if isinstance(value, Curve) else value
+    if isinstance(value, Curve):
+        return _comparable(value.values)
+    if isinstance(value, np.ndarray | np.generic):
+        return _comparable(value.tolist())
+    return "NaN" if isinstance(value, float) and math.isnan(value) else value
 
 
 def _warned(caught: list[warnings.WarningMessage]) -> tuple[Warned, ...]:
