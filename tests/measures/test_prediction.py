@@ -73,7 +73,7 @@ def test_a_log_hazard_is_compared_up_to_a_constant():
 
 
 def test_a_classifier_is_scored_as_scikit_learn_and_statsmodels_score_it():
-    data, fit = ms.Study(LogisticRegression(C=0.05), one_effect("binomial")).replay(0)
+    data, fit = ms.Study(LogisticRegression(), one_effect("binomial")).replay(0)
     logit = fit.model.decision_function(data.X_test)
     assert ms.concordance(fit, data) == pytest.approx(roc_auc_score(data.y_test, logit))
     refitted = sm.Logit(data.y_test.to_numpy(), sm.add_constant(logit)).fit(disp=0)
