@@ -47,4 +47,4 @@ def run() -> Iterator[Row]:
     seconds = time.perf_counter() - start
     yield "the paper's study, 500 replications, 2 workers: seconds", "", seconds, "under 180"
     peak(1)
-    yield "peak memory on 10 designs", "that on 1", peak(10) / peak(1), "flat"
+    yield "peak memory on 12 designs", "that on 4", peak(12) / peak(4), "flat"

@@ -49,7 +49,10 @@ def cost(design: ms.Design, ask: Callable[[ms.Study], object], seconds: float = 
 
 
 def usual(study: ms.Study) -> object:
-    last = USUAL[3] if study.design.truth.family.survival else ms.pmse.median() <= 1e4
+    family = study.design.truth.family
+    last = (
+        USUAL[3] if family.survival else ms.pmse.median() <= (0.9 if family.probabilities else 1e4)
+    )
     return study.shows(*USUAL[:3], last)
 
 

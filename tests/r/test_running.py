@@ -120,12 +120,15 @@ def test_warnings_follow_the_users_filters(r, plain):
 def test_an_interrupt_during_a_fit_is_not_lost(read, plain):
     read("1", plain())
     timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+    # A run in the background starts with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             read("{ end <- Sys.time() + 0.3; while (Sys.time() < end) NULL; 1 }", plain())
     finally:
         timer.cancel()
+        signal.signal(signal.SIGINT, before)
     assert read("1", plain())[1].selected == {"x1"}
 
 
