@@ -1,17 +1,21 @@
-"""Telling a test runner which claims and reports were made, so that it can see them go unused.
+"""What a test runner and a study know of each other: unused claims and reports, and patches.
 
 This module imports little, since the plugin needs it in every run.
 """
 
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
 #: The name under which the plugin registers its hooks.
 PLUGIN = "modelsel-running"
+
+#: For each of the runner's classes of patcher: from an instance to each object and key that it has
+#: patched. A study under such a patch stays in this process, and reuses nothing.
+PATCHERS: dict[type, Callable[[Any], Iterable[tuple[object, object]]]] = {}
 
 _GUARD = "modelsel-guard"
 

@@ -8,7 +8,8 @@ import pytest_modelsel as ms
 
 PACKAGE = Path(ms.__file__).parent
 LAYERS = [
-    *("errors", "usage", "arguments", "arrays", "risk_sets", "versions", "writing", "records"),
+    *("defaults", "errors", "usage", "arguments", "arrays", "risk_sets", "versions", "writing"),
+    "records",
     *("shapes", "verdicts", "methods", "designs", "covariates", "fits", "measures", "display"),
     *("engine", "studies", "baselines", "reports", "plots", "properties", "plugin"),
 ]

@@ -4,16 +4,14 @@ import gc
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import ModuleType
 from typing import Any
 
+from pytest_modelsel.usage import PATCHERS
+
 #: What is patched: an object and the name of its attribute, or a mapping and its key.
 Patch = tuple[object, object]
-
-#: For each class of patcher, a function that gives the patches that an instance has in force.
-#: The plugin adds pytest's.
-PATCHERS: dict[type, Callable[[Any], Iterable[Patch]]] = {}
 
 #: pytest and its plugins patch these for the length of a run.
 _TEST_TOOLS = ("_pytest.", "unittest.mock", "mock.mock")

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_modelsel import usage
-from pytest_modelsel.plugin import marks, options, patches, printing
+from pytest_modelsel.plugin import marks, options, printing
+from pytest_modelsel.plugin.private import patched_by
 from pytest_modelsel.plugin.running import Running
 from pytest_modelsel.plugin.summary import Summary
 
@@ -28,7 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "modelsel(*claims, method=, design=, **study_options): run the method over replications "
         "of the design, and judge the claims.",
     )
-    patches.register()
+    usage.PATCHERS[pytest.MonkeyPatch] = patched_by
     printing.register(config)
     chosen = options.Options(config)
     config.stash[_RUNNING] = Running(chosen)

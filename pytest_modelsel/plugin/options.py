@@ -7,8 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_modelsel.errors import InputError
-from pytest_modelsel.studies.settings import MAX_REPS, RULES, Settings
+from pytest_modelsel.defaults import MAX_REPS, RISK, RULES, SEED
 
 
 def _seed(text: str) -> int | str:
@@ -23,13 +22,13 @@ _SETTINGS: dict[str, tuple[Callable[[str], Any], str, str]] = {
     "seed": (
         _seed,
         "N",
-        f"the seed of every study: a number, or random (default: {Settings.seed})",
+        f"the seed of every study: a number, or random (default: {SEED})",
     ),
     "reps": (int, "N", "run exactly N replications (default: until each claim is settled)"),
     "max_reps": (int, "N", f"where an unsettled claim stops (default: {MAX_REPS})"),
     "max_seconds": (float, "S", "how long a study may take to settle its claims"),
-    "risk": (float, "P", f"the chance of a false verdict (default: {Settings.risk})"),
-    "rule": (str, "RULE", f"one of {', '.join(RULES)} (default: {Settings.rule})"),
+    "risk": (float, "P", f"the chance of a false verdict (default: {RISK})"),
+    "rule": (str, "RULE", f"one of {', '.join(RULES)} (default: {RULES[0]})"),
     "jobs": (_jobs, "N", "worker processes: a number, or auto for every core (default: 1)"),
 }
 
@@ -130,6 +129,11 @@ def _cache_folder(config: pytest.Config) -> Callable[[], Path]:
 
 def _settings(given: Callable[[str], Any], spelled: Callable[[str], str]) -> dict[str, Any]:
     texts = {name: str(given(name)) for name in _SETTINGS if given(name) not in (None, "")}
+    if not texts:
+        return {}
+    from pytest_modelsel.errors import InputError
+    from pytest_modelsel.studies.settings import Settings
+
     found = {}
     for name, text in texts.items():
         convert, _, meaning = _SETTINGS[name]
@@ -153,6 +157,8 @@ def _report_path(config: pytest.Config, kind: str) -> Path | None:
     path: Path = config.invocation_params.dir / Path(given).expanduser()
     if hasattr(config, "workerinput"):
         return path
+    from pytest_modelsel.errors import InputError
+
     remedy = f"Give a file that can be written, as in --modelsel-{kind}=report.{kind}."
     if path.exists() and not path.is_file():
         raise pytest.UsageError(f"--modelsel-{kind}: {given} is not an ordinary file.\n{remedy}")

@@ -1,7 +1,8 @@
 """Collecting the records of a run on the controller, and writing them out."""
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,15 +19,14 @@ _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 _LONGEST_ERROR = 4000
 
 
-@dataclass
 class _Result:
     """What has arrived of one test. It has `records` once it has ended."""
 
-    order: list[Any] | None = None
-    parcels: list[dict[str, Any]] = field(default_factory=list)
-    records: "list[Record]" = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    reason: str = ""
+    # Not a dataclass, since making one would cost every run of pytest a millisecond.
+    def __init__(self, order: list[Any] | None = None, errors: Sequence[str] = ()) -> None:
+        self.order, self.errors, self.reason = order, list(errors), ""
+        self.parcels: list[dict[str, Any]] = []
+        self.records: list[Record] = []
 
 
 class Summary:

@@ -1,16 +1,12 @@
-"""The options of a study, checked. It imports little, to check command-line options early."""
+"""The options of a study, checked. It needs no NumPy, to check command-line options early."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 from pytest_modelsel.arguments import between, one_of, whole
+from pytest_modelsel.defaults import MAX_REPS, RISK, RULES, SEED
 from pytest_modelsel.errors import InputError, choose_from
-
-RULES = ("shown", "not_refuted", "estimate")
-
-#: Where an unsettled claim stops, unless `max_reps` says otherwise or the claim is nominal.
-MAX_REPS = 2000
 
 #: The replications behind an estimate, unless `reps` says otherwise.
 ESTIMATE_REPS = 200
@@ -20,12 +16,12 @@ ESTIMATE_REPS = 200
 class Settings:
     """See `Study` for their meaning."""
 
-    seed: int = 0
+    seed: int = SEED
     reps: int | None = None
     max_reps: int | None = None
     max_seconds: float | None = None
-    risk: float = 0.01
-    rule: str = "shown"
+    risk: float = RISK
+    rule: str = RULES[0]
     jobs: int | str | None = None
     tolerance: float = 1e-5
     bend_tolerance: float | None = None

@@ -184,8 +184,7 @@ def test_a_method_that_a_worker_cannot_import_runs_serially_and_says_so(sizes, h
 def test_each_of_two_conftests_gets_its_own_function(pytester):
     for folder, count in (("a", 1), ("b", 2)):
         conftest = f"""
-            import patsy
-import pytest
+            import pytest
 
             def select(X, y):
                 return list(X.columns[:{count}])
