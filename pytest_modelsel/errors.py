@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+_refusals = 0
+
 
 class Place(NamedTuple):
     """One replication of a study. In a study of many designs, also the design and its position."""
@@ -75,6 +77,11 @@ class InputError(ModelselError, ValueError):
     Traceback (most recent call last):
     pytest_modelsel.errors.InputError: risk ...
     """
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        global _refusals
+        _refusals += 1
 
 
 class DesignError(InputError):
@@ -213,6 +220,11 @@ class BaselineError(ModelselError):
 
 class ReferenceMethodWarning(UserWarning):
     """From a reference method. It is not the user's to fix, so a study only ever counts it."""
+
+
+def refusals() -> int:
+    """How many inputs have been refused so far. Each may have kept a claim from its study."""
+    return _refusals
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

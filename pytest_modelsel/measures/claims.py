@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from pytest_modelsel import usage
 from pytest_modelsel.arguments import between
-from pytest_modelsel.errors import ClaimError
+from pytest_modelsel.errors import ClaimError, refusals
 from pytest_modelsel.measures.quantity import Bounds, Quantity, number
 
 
@@ -101,13 +101,11 @@ class Claim:
 
     def __post_init__(self) -> None:
         least, most = support = self.measure.support()
-        with usage.counting_refusal():
-            self.check_limits(support)
-            if any(math.isfinite(x) and not least <= x <= most for x in (self.low, self.high)):
-                raise self._out_of_range(support)
+        self.check_limits(support)
+        if any(math.isfinite(x) and not least <= x <= most for x in (self.low, self.high)):
+            raise self._out_of_range(support)
         usage.guard_markers()
-        made_in = usage.current()
-        vars(self)["_unused"] = made_in, made_in.refusals, f"{self}, at {usage.caller()}"
+        vars(self)["_unused"] = usage.current(), refusals(), f"{self}, at {usage.caller()}"
 
     def __getattribute__(self, name: str) -> Any:
         # Whatever judges or prints a claim reads its fields, and a marker that holds it does not.
@@ -118,7 +116,7 @@ class Claim:
     def __del__(self) -> None:
         if unused := vars(self).get("_unused"):
             made_in, refusals_before, description = unused
-            if made_in.refusals == refusals_before:
+            if refusals() == refusals_before:
                 made_in.discarded.append(description)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -8,11 +8,13 @@ import pytest
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.display.text import printable
+from pytest_modelsel.engine.reuse.fingerprint import fingerprint
 from pytest_modelsel.errors import ClaimError, InputError
 from pytest_modelsel.fits.method import label
 from pytest_modelsel.measures.claims import check_claims
 from pytest_modelsel.plugin.failure import failure
 from pytest_modelsel.plugin.host import PytestHost
+from pytest_modelsel.plugin.marks import NAME
 from pytest_modelsel.plugin.private import fixture_value
 from pytest_modelsel.plugin.running_test import RunningTest
 from pytest_modelsel.studies.experiment import Designs, checked_designs
@@ -90,6 +92,7 @@ def check(running: Callable[[], RunningTest]) -> None:
     check_claims(test.marked.claims)
     Settings(**test.options.settings(_own_options(test)))
     for name in ("method", "design"):
+        _require_one(name, test)
         marked = test.marked.keywords.get(name)
         if marked is not None and name in test.item.fixturenames:
             _require_same(name, marked, fixture_value(test.item, name))
@@ -148,6 +151,19 @@ def _given(test: RunningTest, name: str) -> Any:
     return given
 
 
+def _require_one(name: str, test: RunningTest) -> None:
+    """Refuse markers on one function that each seem to describe a study of their own."""
+    stacked = getattr(getattr(test.item, "function", None), "pytestmark", ())
+    given = [m.kwargs[name] for m in stacked if m.name == NAME and m.args and name in m.kwargs]
+    for hidden in given[1:]:
+        if not _alike(given[0], hidden):
+            raise InputError(
+                f"A test's markers make one study, of {name}={label(given[0])}, so "
+                f"{name}={label(hidden)} would never be studied.",
+                f"Write two tests, or parametrize an argument named {name}.",
+            )
+
+
 def _require_same(name: str, marked: object, argument: object) -> None:
     """Refuse an argument that the marker would hide. Plain values are the body's own business."""
     is_plain = isinstance(argument, str | int | float | None)
@@ -160,15 +176,13 @@ def _require_same(name: str, marked: object, argument: object) -> None:
 
 
 def _alike(first: object, second: object) -> bool:
-    """Whether two methods or designs are the same. Designs may print alike and still differ."""
+    """Whether two methods or designs are the same. They may print alike and still differ."""
     if first is second:
         return True
     if isinstance(first, Grid) and isinstance(second, Grid):
         return len(first) == len(second) and all(map(_alike, first, second))
-    if isinstance(first, Design) and isinstance(second, Design):
-        one, other = first.draw(), second.draw()
-        return repr(first) == repr(second) and one.X.equals(other.X) and one.y.equals(other.y)
-    return repr(first) == repr(second) and "<lambda>" not in repr(first)
+    one, other = fingerprint(first), fingerprint(second)
+    return one.digest == other.digest and not one.doubt
 
 
 def _own_options(test: RunningTest) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """The checks that users call."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_modelsel.arguments import between, one_of, whole
 from pytest_modelsel.designs.design import Design
@@ -27,6 +27,19 @@ _PRECISION = 0.02
 
 #: Where both fits see the same numbers, even single precision stays below this.
 _SAME_NUMBERS = 1e-4
+
+
+class _Options(NamedTuple):
+    """See `check`. They stand in the order in which a failure prints them."""
+
+    family: str | None
+    design: Design | Grid | None
+    examples: int
+    precision: float | None
+    tolerance: float
+    bend_tolerance: float | None
+    clip: bool
+    seed: int
 
 
 def check(
@@ -88,16 +101,7 @@ def check(
     if not isinstance(invariance, Invariance):
         invariance = BY_NAME[one_of("invariance", invariance, BY_NAME)]
     named = repr(invariance.name) if isinstance(invariance, BuiltIn) else "invariance"
-    options = {
-        "family": family,
-        "design": design,
-        "examples": examples,
-        "precision": precision,
-        "tolerance": tolerance,
-        "bend_tolerance": bend_tolerance,
-        "clip": clip,
-        "seed": seed,
-    }
+    options = _Options(family, design, examples, precision, tolerance, bend_tolerance, clip, seed)
     _run(method, None, invariance, options, f"check(method, {named}")
 
 
@@ -142,31 +146,25 @@ def agrees(
     __tracebackhide__ = True
     if reference is None:
         raise InputError("The reference is None.", "Give an estimator or a function f(X, y).")
-    options = {
-        "family": family,
-        "design": design,
-        "examples": examples,
-        "precision": precision,
-        "tolerance": tolerance,
-        "bend_tolerance": bend_tolerance,
-        "clip": clip,
-        "seed": seed,
-    }
+    options = _Options(family, design, examples, precision, tolerance, bend_tolerance, clip, seed)
     _run(method, reference, AGREES, options, "agrees(method, reference")
 
 
-def _run(
-    method: Any, reference: Any, invariance: Invariance, options: Mapping[str, Any], call: str
-) -> None:
+def _run(method: Any, reference: Any, invariance: Invariance, options: _Options, call: str) -> None:
     """`call` is how the call that gives the same failure again begins."""
     __tracebackhide__ = True
-    settings = Settings(**{k: options[k] for k in ("seed", "tolerance", "bend_tolerance", "clip")})
-    count, precision = whole("examples", options["examples"], 1), options["precision"]
+    settings = Settings(
+        seed=options.seed,
+        tolerance=options.tolerance,
+        bend_tolerance=options.bend_tolerance,
+        clip=options.clip,
+    )
+    count, precision = whole("examples", options.examples, 1), options.precision
     stated = None if precision is None else between("precision", precision, 0)
     idle: list[ModelselError | None] = []
     with controlled() as control:
         fitter = Fitter(method, reference, settings, control)
-        for source, designs in _designs(invariance, options["family"], options["design"]):
+        for source, designs in _designs(invariance, options.family, options.design):
             tried = cases(invariance, designs, settings.seed, count)
             first = next(tried)
             fitter.prepare(first.change)
@@ -178,7 +176,7 @@ def _run(
                 idle.append(error)
                 continue
             except ModelselError as error:
-                if not isinstance(options["design"], Grid):
+                if not isinstance(options.design, Grid):
                     raise
                 raise _on_design(error, source) from error.__cause__
             if fault:
@@ -200,10 +198,10 @@ def _on_design(error: ModelselError, source: str) -> ModelselError:
     return error
 
 
-def _code(call: str, design: str, options: Mapping[str, Any]) -> str:
+def _code(call: str, design: str, options: _Options) -> str:
     defaults = check.__kwdefaults__ or {}
     shown = [f"design={design}"] if design else []
-    for key, value in options.items():
+    for key, value in options._asdict().items():
         if key == "seed" or (key != "design" and value != defaults[key]):
             shown.append(f"{key}={value!r}")
     return f"ms.properties.{call}, {', '.join(shown)})"

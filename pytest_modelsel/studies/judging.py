@@ -212,6 +212,8 @@ class _Judge:
         if self._baselines and uses_baseline(claim.measure):
             seed, saved = self._baselines(simulation)
             sampling = replace(sampling, seed=seed, saved=saved)
+        margins = filter(None, (claim.low, claim.high, claim.slack))
+        sampling = replace(sampling, margin=min(map(abs, margins)))
         return Trial(claim, simulation, sampling, among)
 
     def _series_on(self, sampling: Sampling, position: int) -> list[Series]:

@@ -30,9 +30,10 @@ _MOST_INSPECTED = 2000
 _SAME = 1e-6
 
 
-def difference(own: float, other: float) -> float:
-    """A paired difference, in which rounding counts for nothing."""
-    return 0.0 if math.isclose(own, other, rel_tol=_SAME, abs_tol=1e-20) else own - other
+def difference(own: float, other: float, margin: float = math.inf) -> float:
+    """A paired difference. Rounding counts for nothing, unless it could matter to a `margin`."""
+    is_rounding = math.isclose(own, other, rel_tol=_SAME, abs_tol=1e-20)
+    return 0.0 if is_rounding and abs(own - other) <= _SAME * margin else own - other
 
 
 class Blame(NamedTuple):
@@ -233,7 +234,7 @@ class Saved(Series):
 class Differences(Series):
     """One series less another, replication by replication."""
 
-    def __init__(self, measure: Quantity, left: Series, right: Series) -> None:
+    def __init__(self, measure: Quantity, left: Series, right: Series, margin: float) -> None:
         assert measure.sides
         if left.span != right.span:
             raise ClaimError(
@@ -241,7 +242,7 @@ class Differences(Series):
                 "pair of them.",
                 "Subtract measures of the same kind.",
             )
-        self.sides, self.parts = measure.sides, (left, right)
+        self.sides, self.parts, self._margin = measure.sides, (left, right), margin
         first, second = self.sides
         bounds = difference_bounds(first.range(left.support), second.range(right.support))
         best, worst = difference_bounds(
@@ -267,7 +268,7 @@ class Differences(Series):
                 side.factor * part.measure.cut(part.values[len(self.values)]) + side.margin
                 for side, part in zip(self.sides, self.parts, strict=True)
             )
-            self.values.append(difference(left, right))
+            self.values.append(difference(left, right, self._margin))
         return False
 
     def blame(self, too_high: bool) -> Blame:

@@ -1,5 +1,6 @@
 """One method on one design: its replications, and those that it is held against."""
 
+import math
 import pickle
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -82,7 +83,8 @@ def _nothing_saved(measure: Quantity) -> NoReturn:
 class Sampling:
     """Which replications a series takes, and what it puts up with; see `Measured`.
 
-    `saved` gives a baseline's values of a measure.
+    `saved` gives a baseline's values of a measure. `margin` is the smallest that is asked of a
+    difference.
     """
 
     seed: int | None = None
@@ -91,6 +93,7 @@ class Sampling:
     tolerates_rivals: bool = True
     optional: bool = False
     saved: Callable[[Quantity], Sequence[float]] = _nothing_saved
+    margin: float = math.inf
 
 
 #: For tables and figures, which go on past failures and leave out what the fits cannot answer.
@@ -179,7 +182,7 @@ class Simulation:
             of = rival if side.rival is None else side.rival
             part = self.series(side.measure, sampling, of, side.design or design)
             parts.append(Saved(part, sampling.saved(side.measure)) if side.is_saved else part)
-        return Differences(measure, *parts)
+        return Differences(measure, parts[0], parts[1], sampling.margin)
 
     def applies(self, measure: Quantity) -> bool:
         """Whether the measure has something to count on the design."""

@@ -135,23 +135,22 @@ class Study:
         **unknown: NoReturn,
     ) -> None:
         usage.current()
-        with usage.counting_refusal():
-            check_options(unknown)
-            settings = Settings(
-                seed=seed,
-                reps=reps,
-                max_reps=max_reps,
-                max_seconds=max_seconds,
-                risk=risk,
-                rule=rule,
-                jobs=jobs,
-                tolerance=tolerance,
-                bend_tolerance=bend_tolerance,
-                clip=clip,
-                cache=cache,
-            )
-            setup = Setup(as_method(method, settings), settings)
-            self._host: Host = Standalone(Experiment(setup, design))
+        check_options(unknown)
+        settings = Settings(
+            seed=seed,
+            reps=reps,
+            max_reps=max_reps,
+            max_seconds=max_seconds,
+            risk=risk,
+            rule=rule,
+            jobs=jobs,
+            tolerance=tolerance,
+            bend_tolerance=bend_tolerance,
+            clip=clip,
+            cache=cache,
+        )
+        setup = Setup(as_method(method, settings), settings)
+        self._host: Host = Standalone(Experiment(setup, design))
 
     @property
     def design(self) -> Any:
@@ -317,7 +316,8 @@ class Study:
                 "Give one such as ms.type1, or ms.rejection(0.05); claims go to shows().",
             )
         simulation = self._host.experiment.single(what)
-        return self._host.survey(simulation, measures, Sampling(tolerant=counts_failures(measures)))
+        sampling = Sampling(tolerant=counts_failures(measures), margin=0.0)
+        return self._host.survey(simulation, measures, sampling)
 
     def _table(
         self,

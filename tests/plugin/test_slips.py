@@ -55,6 +55,19 @@ import pytest
             "*Leave design= out of the marker*",
         ),
         (
+            "class Keeps(list):\n"
+            "    def __call__(self, X, y): return list(self)\n"
+            "    def __repr__(self): return 'Keeps'\n"
+            "@mark(TRUE, method=Keeps(['x1']), design=TINY)\n"
+            "@pytest.mark.parametrize('method', [Keeps(TINY.noise)])\ndef test_a(method): pass",
+            "*Leave method= out of the marker*",
+        ),
+        (
+            "@mark(TRUE, method=greedy, design=TINY)\n"
+            "@mark(ms.type2 <= 0.5, method=right, design=TINY)\ndef test_a(): pass",
+            "*method=greedy would never be studied*",
+        ),
+        (
             "@pytest.mark.parametrize('design', [ms.designs.null])\n"
             "def test_a(modelsel, design): assert modelsel(right).shows(TRUE)",
             "*is not a design*",
@@ -89,7 +102,11 @@ def test_claims_and_reports_that_are_used_are_no_slip(run):
         @mark(TRUE, method=right, design=TINY)
         @pytest.mark.parametrize(("method", "design"), [(right, TINY), ("a word", None)])
         def test_no_conflict(method, design): pass
-    """).assert_outcomes(passed=7, skipped=1)
+        @mark(TRUE, method=ms.methods.Stepwise(), design=ms.designs.davey(50))
+        @mark(ms.size <= 9, design=ms.designs.davey(n=50))
+        @pytest.mark.parametrize("method", [ms.methods.Stepwise()])
+        def test_equal_is_no_conflict(method): pass
+    """).assert_outcomes(passed=8, skipped=1)
 
 
 def test_a_claim_that_an_expected_error_kept_from_its_study_is_no_slip(run):
@@ -102,12 +119,19 @@ def test_a_claim_that_an_expected_error_kept_from_its_study_is_no_slip(run):
         def test_bad_neighbour():
             with pytest.raises(ms.ClaimError):
                 ms.Study(right, TINY).shows(ms.type1 <= 0.5, ms.type2 <= 2)
+        def test_bad_design():
+            claim = ms.type1 <= 0.5
+            with pytest.raises(ms.DesignError):
+                ms.Study(right, TINY.replace(n=-1)).shows(claim)
+        def test_bad_sign():
+            with pytest.raises(ms.ClaimError):
+                ms.Study(right, TINY).shows(ms.type1 <= 0.5, ms.type2 < 0.5)
         def test_slip_afterwards():
             with pytest.raises(ms.InputError):
                 ms.Study(right, TINY, reps=0)
             ms.type1 <= 0.5
     """)
-    result.assert_outcomes(passed=3, failed=1)
+    result.assert_outcomes(passed=5, failed=1)
     result.stdout.fnmatch_lines(["FAILED*test_slip_afterwards*"])
 
 
@@ -308,3 +332,18 @@ def test_the_replay_command_reaches_the_design_that_failed(pytester, run):
     result = pytester.runpytest(*shlex.split(command)[2:])
     result.assert_outcomes(skipped=1, deselected=1)
     result.stdout.fnmatch_lines(["  type1 = 0.889"])
+
+
+def test_a_replay_command_holds_no_character_that_a_shell_acts_on_between_quotes(run):
+    live = '"$`\\!%<>&|^\u201c\u201d\u201e'
+    source = f"""
+        @pytest.mark.parametrize("k", {[*live, "plain word"]!a})
+        @mark(FALSE, method=right, design=TINY)
+        def test_a(k): pass
+    """
+    unescaped = "disable_test_id_escaping_and_forfeit_all_rights_to_community_support=1"
+    lines = run(source, "-o", unescaped, "--tb=no", "-rN").stdout.lines
+    *by_key, by_name = (line.split("replay: ")[1] for line in lines if "replay: " in line)
+    assert by_name.startswith('pytest "test_it.py::test_a[plain word]" ')
+    assert len(set(by_key)) == len(live)
+    assert all(command.startswith('pytest "test_it.py" --modelsel-test=') for command in by_key)

@@ -9,6 +9,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 import pytest_modelsel as ms
+from pytest_modelsel.studies.judging import judge
+from pytest_modelsel.studies.study import experiment_of
+from pytest_modelsel.verdicts.betting import shows_share
 
 ONE = ms.Design(ms.covariates.normal(1), {"x1": 1.0}, n=5, error_variance=1)
 
@@ -68,6 +71,14 @@ def test_a_paired_claim_clips_the_difference_and_not_each_side():
     assert loose.estimate == pytest.approx(5)
 
 
+def test_a_difference_in_the_seventh_digit_counts_against_a_margin_that_is_smaller():
+    rival = erring(lambda rng, y: 1)
+    study = ms.Study(erring(lambda rng, y: 1 + 5e-7), ONE, reps=100)
+    report = study.shows(ms.pmse <= ms.pmse.of(rival) + 1e-8, ms.pmse <= ms.pmse.of(rival))
+    assert [verdict.outcome for verdict in report.verdicts] == ["fail", "undecided"]
+    assert study.estimate(ms.pmse - ms.pmse.of(rival)).value == pytest.approx(5e-7)
+
+
 def test_differences_are_measures(coin, tiny):
     study, other = ms.Study(coin(0.3), tiny, reps=40), coin(0.6)
     wider = ms.Design(ms.covariates.normal(20), {"x1": 1.0}, n=5)
@@ -123,6 +134,21 @@ def test_a_nominal_claim_is_allowed_the_replications_that_it_needs():
     assert (verdict.outcome, verdict.reps > 2000) == ("pass", True)
     (verdict,) = ms.Study(lambda X, y: [], ONE, max_reps=100).shows(claim).verdicts
     assert (verdict.outcome, verdict.reps) == ("undecided", 100)
+
+
+def test_nominal_claims_and_designs_share_the_chance_of_running_out_of_replications(tiny):
+    def allowance(design, others=0):
+        study = ms.Study(lambda X, y: list(X), design)
+        claims = [ms.fwer <= ms.nominal(0.02)] * (1 + others)
+        return judge(experiment_of(study), claims).trials[0].most
+
+    def chance_undecided(n):
+        """Of yes/no values with mean 0.02, when it is to be shown that this is below 0.03."""
+        misses = np.arange(n + 1.0)
+        return stats.binom.pmf(misses, n, 0.02) @ ~shows_share(n - misses, n, 0.97, 0.01)
+
+    alone, among_twenty = allowance(tiny), allowance(ms.Grid(tiny, n=range(5, 15)), others=1)
+    assert chance_undecided(among_twenty) <= 0.001 / 20 < chance_undecided(alone) <= 0.001
 
 
 def test_a_tests_claims_share_the_risk_of_a_false_fail(coin, tiny):
