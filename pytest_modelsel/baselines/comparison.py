@@ -16,6 +16,13 @@ from pytest_modelsel.studies.simulation import Sampling, Simulation, counts_fail
 SAVED_REPS = 500
 
 
+class OutOfTimeError(BaselineError):
+    """`max_seconds` was up before a baseline was taken, or compared, in full."""
+
+    def __init__(self, cause: str, remedy: str = "Allow more time, or give fewer reps.") -> None:
+        super().__init__(cause, remedy)
+
+
 def watched(claims: Sequence[Claim]) -> dict[Quantity, tuple[float, float]]:
     """The measures that a baseline holds for these claims, with the limits of their change.
 
@@ -33,13 +40,18 @@ def watched(claims: Sequence[Claim]) -> dict[Quantity, tuple[float, float]]:
     return found
 
 
-def take(simulation: Simulation, claims: Sequence[Claim]) -> Baseline:
+def take(simulation: Simulation, claims: Sequence[Claim], seconds: float | None = None) -> Baseline:
     """Run the replications of a baseline, and keep the values of the claimed measures."""
     design, settings = simulation.design, simulation.settings
     reps = settings.reps or SAVED_REPS
     measures = [m for m in dict.fromkeys(m.raw for m in watched(claims)) if simulation.applies(m)]
     tolerant = counts_failures([claim.measure for claim in claims])
-    found = simulation.survey(measures, reps, Sampling(tolerant=tolerant))
+    found = simulation.survey(measures, reps, Sampling(tolerant=tolerant), seconds)
+    if (done := min((series.sources[0].taken for series in found), default=reps)) < reps:
+        raise OutOfTimeError(
+            f"max_seconds was up after {done} of a baseline's {reps} replications, so no baseline "
+            "was saved."
+        )
     return Baseline(
         method=simulation.method.label,
         design=repr(design),

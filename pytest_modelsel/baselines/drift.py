@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from pytest_modelsel.arrays import Floats, Indices
-from pytest_modelsel.baselines.comparison import saved_values, watched
+from pytest_modelsel.baselines.comparison import OutOfTimeError, saved_values, watched
 from pytest_modelsel.baselines.files import Baseline
 from pytest_modelsel.errors import BaselineError
 from pytest_modelsel.measures.claims import Claim
@@ -35,7 +35,11 @@ _NEGLIGIBLE = 0.1
 
 @restartable
 def drifts(
-    simulation: Simulation, claims: Sequence[Claim], baseline: Baseline, risk: float
+    simulation: Simulation,
+    claims: Sequence[Claim],
+    baseline: Baseline,
+    risk: float,
+    seconds: float | None = None,
 ) -> list[Drift]:
     """Repeat the baseline's replications, until a measure drifts or all are seen to be unchanged.
 
@@ -54,8 +58,10 @@ def drifts(
         )
         for measure, (low, high) in limits.items()
     ]
-    series, done, found = [change.series for change in changes], 0, list[Drift]()
-    with simulation.setup.feeding() as feeder:
+    if not changes:
+        return []
+    series, done, unseen = [change.series for change in changes], 0, None
+    with simulation.setup.feeding(seconds=seconds) as feeder:
 
         def pilot(of: Series) -> Floats:
             later = [simulation.series(m, replace(sampling, first=PILOT)) for m in limits]
@@ -63,19 +69,26 @@ def drifts(
 
         for look in [reps] if fixed else _looks(reps):
             done += feeder.feed(series, range(done, look))
-            found = [change.drift(pilot) for change in changes]
-            outcomes = {drift.outcome for drift in found}
-            if "drifted" in outcomes:
+            moved = {change: change.drift(pilot) for change in changes if not change.is_identical()}
+            if any(drift.outcome == "drifted" for drift in moved.values()):
                 break
-            if outcomes <= {"identical"} and IDENTICAL_REPS <= done < reps:
-                found = [replace(drift, unseen=1 - risk ** (1 / done)) for drift in found]
+            # Time that is up may also have cut a pilot short, and so spoilt a cap.
+            if feeder.out_of_time and (moved or done < look):
+                raise OutOfTimeError(
+                    f"max_seconds was up after {done} of the baseline's {reps} replications, so "
+                    "the comparison cannot exclude a drift."
+                )
+            if not moved and IDENTICAL_REPS <= done < reps:
+                unseen = 1 - risk ** (1 / done)
                 break
         else:
             for change in changes:
                 change.require_enough()
+        found = [moved.get(change) or change.drift(pilot) for change in changes]
     place = simulation.place(0, baseline.seed)
     return [
-        replace(d, seed=place.seed, design=place.design, position=place.position) for d in found
+        replace(d, unseen=unseen, seed=place.seed, design=place.design, position=place.position)
+        for d in found
     ]
 
 
@@ -100,11 +113,15 @@ class _Change:
         self._needs_cap = self._level is None and math.isinf(support[1])
         self._cap: list[float] | None = None
 
+    def is_identical(self) -> bool:
+        """Whether the values so far are the saved ones, apart from rounding."""
+        *_, moves = self._pairs()
+        return not moves.any() and self._has_same_gaps()
+
     def drift(self, pilot: Callable[[Series], Floats]) -> Drift:
         """The change so far. `pilot` gives other values of the measure, to choose a cap."""
         paired, now, then, moves = self._pairs()
-        gaps = np.isnan(self.series.array())
-        identical = not moves.any() and np.array_equal(gaps, np.isnan(self._saved[: len(gaps)]))
+        identical = not moves.any() and self._has_same_gaps()
         if self._needs_cap and self._cap is None and not identical:
             values = pilot(self.series)
             support = caps.for_changes(values[~np.isnan(values)])
@@ -135,8 +152,7 @@ class _Change:
     def require_enough(self) -> None:
         """Refuse a real change that so few pairs could never show to be a drift."""
         paired, _, then, moves = self._pairs()
-        gaps = np.isnan(self.series.array())
-        if np.array_equal(gaps, np.isnan(self._saved[: len(gaps)])) and (
+        if self._has_same_gaps() and (
             not moves.any() or np.abs(moves).mean() <= _NEGLIGIBLE * then.std()
         ):
             return
@@ -147,6 +163,10 @@ class _Change:
                 "for any drift to be shown.",
                 "Give the test more reps, and save its baseline again.",
             )
+
+    def _has_same_gaps(self) -> bool:
+        gaps = np.isnan(self.series.array())
+        return np.array_equal(gaps, np.isnan(self._saved[: len(gaps)]))
 
     def _pairs(self) -> tuple[Indices, Floats, Floats, Floats]:
         """Where both have a value: the positions, the values now and then, and the moves."""

@@ -11,6 +11,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from pytest_modelsel.baselines import comparison, files
+from pytest_modelsel.baselines.comparison import OutOfTimeError
 from pytest_modelsel.baselines.drift import drifts
 from pytest_modelsel.baselines.files import RESAVE, Baseline
 from pytest_modelsel.errors import BaselineError, MethodError
@@ -18,6 +19,7 @@ from pytest_modelsel.measures.claims import Claim, check_claims
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.records import Drift
 from pytest_modelsel.studies.experiment import Experiment
+from pytest_modelsel.studies.feeding import countdown
 from pytest_modelsel.studies.judging import Baselines, Judgement, judge, uses_baseline
 from pytest_modelsel.studies.simulation import Simulation
 from pytest_modelsel.studies.worst import Worst
@@ -33,7 +35,7 @@ class Store:
         self.path, self._test, self._neighbours = path, test, neighbours
         self._claimed: dict[Experiment, list[Quantity]] = {}
         self._saving: dict[int, list[Baseline]] = {}
-        self._consulted = False
+        self._consulted = self._cut_short = False
         self._comparisons = 0
 
     def saving(
@@ -41,11 +43,12 @@ class Store:
     ) -> Judgement:
         """Judge the claims, and take the baselines that `text` will hold."""
         self._enrol(experiment, claims)
-        take = cache(partial(comparison.take, claims=claims))
+        left = countdown(experiment.settings.max_seconds)
+        take = cache(lambda simulation: comparison.take(simulation, claims, left()))
         if any(uses_baseline(claim.measure) for claim in claims):
             for simulation in _simulations(experiment):
                 take(simulation)
-        judgement = judge(experiment, claims, _offering(take), trace)
+        judgement = judge(experiment, claims, _offering(take), trace, left())
         found = [trial.simulation for trial in judgement.trials]
         is_search = isinstance(experiment.designs, Worst)
         taken = []
@@ -55,6 +58,9 @@ class Store:
             except MethodError:
                 if simulation in judgement.judged:  # else it was passed over, or never reached
                     raise
+            except OutOfTimeError as error:
+                self._cut_short = True
+                return _unless_it_passed(judgement, error)
         _require_distinct(taken)
         place = self._place(experiment)
         self._saving[place] = _merged(self._saving.get(place, []), taken, keep_others=True)
@@ -79,6 +85,7 @@ class Store:
         """
         self._enrol(experiment, claims)
         start, pairs = time.perf_counter(), self._pairs(experiment, claims)
+        left = countdown(experiment.settings.max_seconds)
         judgement = judge(experiment, claims, self.baselines(experiment), trace)
         risk = self._drift_risk(experiment.settings.risk, last) / len(pairs)
         found: list[Drift] = []
@@ -86,7 +93,10 @@ class Store:
             if baseline is None and simulation in judgement.judged:
                 comparison.matching(self._stored_for(experiment), simulation.design)  # raises
             if baseline is not None and all(drift.outcome != "drifted" for drift in found):
-                found += drifts(simulation, claims, baseline, risk)
+                try:
+                    found += drifts(simulation, claims, baseline, risk, left())
+                except OutOfTimeError as error:
+                    return _unless_it_passed(judgement, error)
         notes = self._renaming(experiment)
         if isinstance(experiment.designs, Worst):
             notes += _found_before([simulation for simulation, _ in pairs], judgement)
@@ -114,7 +124,7 @@ class Store:
 
     def text(self, whole: bool = True) -> str | None:
         """The new file, if any. Unless the test ran `whole`, what it did not reach is kept."""
-        if not self._saving:
+        if not self._saving or self._cut_short:
             return None
         try:
             studies = {} if whole else dict(enumerate(self._stored))
@@ -227,6 +237,14 @@ def store_of(module: Path, test: str) -> Store:
     numbered = re.search(r"method\d", parameters)
     neighbours = files.parametrized(module, function) if numbered else ()
     return Store(files.location(module, test), test, neighbours)
+
+
+def _unless_it_passed(judgement: Judgement, error: OutOfTimeError) -> Judgement:
+    """Time that is up must fail the test, and must not hide a verdict that fails it anyway."""
+    if judgement.record.passed:
+        raise error
+    judgement.record.notes.append(error.cause)
+    return judgement
 
 
 def _offering(baseline_of: Callable[[Simulation], Baseline]) -> Baselines:

@@ -48,9 +48,9 @@ class Feeder:
         self, control: Control, progress: Progress | None, seconds: float | None, settled: int
     ) -> None:
         self._control, self._progress = control, progress
-        self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+        self._left = countdown(seconds)
         self._settled, self.fed = settled, 0
-        self.out_of_time = time.monotonic() > self._deadline
+        self.out_of_time = self._left() < 0
 
     def feed(
         self,
@@ -78,12 +78,18 @@ class Feeder:
             if len(still) < len(waiting):
                 waiting, wanted = still, _wanted(still, later)
             self.fed += 1
-            self.out_of_time = time.monotonic() > self._deadline
+            self.out_of_time = self._left() < 0
             if self._progress:
                 self._progress(
                     self.fed, self._settled + (0 if horizon else len(consumers) - len(waiting))
                 )
         return self.fed - before
+
+
+def countdown(seconds: float | None) -> Callable[[], float]:
+    """Tells how many of these seconds are left, for the parts of one question that share them."""
+    deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+    return lambda: deadline - time.monotonic()
 
 
 def _wanted(now: Sequence[Consumer], later: Sequence[Consumer]) -> dict[Runs, list[Fact]]:

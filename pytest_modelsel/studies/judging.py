@@ -17,7 +17,7 @@ from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.records import Record, Verdict
 from pytest_modelsel.studies import explaining
 from pytest_modelsel.studies.experiment import Experiment
-from pytest_modelsel.studies.feeding import Feeder
+from pytest_modelsel.studies.feeding import Feeder, countdown
 from pytest_modelsel.studies.observations import observations
 from pytest_modelsel.studies.series import Series
 from pytest_modelsel.studies.simulation import (
@@ -56,8 +56,12 @@ def judge(
     claims: Sequence[Claim],
     baselines: Baselines | None = None,
     trace: bool = False,
+    seconds: float | None = None,
 ) -> Judgement:
-    """Judge the claims together. With `trace`, the verdicts show how their bounds narrowed."""
+    """Judge the claims together, within `seconds` if the caller has spent some of `max_seconds`.
+
+    With `trace`, the verdicts show how their bounds narrowed.
+    """
     check_claims(claims)
     if not claims:
         raise ClaimError(
@@ -65,13 +69,15 @@ def judge(
             "Give one or more, as in study.shows(ms.type1 <= 0.1).",
         )
     start, designs = time.perf_counter(), experiment.designs
-    work = _Judge(experiment, claims, baselines, trace)
-    if isinstance(designs, Design):
-        decided = work.side_by_side()
-    elif isinstance(designs, Worst):
-        decided = [work.on_worst(claim, designs.fits) for claim in claims]
-    else:
-        decided = [work.on_grid(claim) for claim in claims]
+    left = countdown(experiment.settings.max_seconds if seconds is None else seconds)
+    work = _Judge(experiment, claims, baselines, trace, left)
+    with experiment.setup.question():
+        if isinstance(designs, Design):
+            decided = work.side_by_side()
+        elif isinstance(designs, Worst):
+            decided = [work.on_worst(claim, designs.fits) for claim in claims]
+        else:
+            decided = [work.on_grid(claim) for claim in claims]
     seconds = time.perf_counter() - start
     is_long = seconds > _LONG_SECONDS and experiment.settings.jobs is None
     record = replace(
@@ -99,11 +105,11 @@ class _Judge:
         claims: Sequence[Claim],
         baselines: Baselines | None,
         trace: bool,
+        left: Callable[[], float],
     ) -> None:
         self._experiment, self._claims = experiment, claims
-        self._baselines, self._trace = baselines, trace
+        self._baselines, self._trace, self._left = baselines, trace, left
         self._sampling = Sampling(tolerant=counts_failures([claim.measure for claim in claims]))
-        self._start = time.monotonic()
         self._settled = 0
         self._others = cache(self._series_on)
         #: Every trial that a verdict rests on.
@@ -221,9 +227,7 @@ class _Judge:
         return _series(self._experiment.at(position), self._claims, sampling)
 
     def _feeding(self) -> AbstractContextManager[Feeder]:
-        seconds = self._experiment.settings.max_seconds
-        left = None if seconds is None else seconds - (time.monotonic() - self._start)
-        return self._experiment.setup.feeding(len(self._claims), left, self._settled)
+        return self._experiment.setup.feeding(len(self._claims), self._left(), self._settled)
 
 
 def _pilot(

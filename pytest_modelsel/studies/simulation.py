@@ -13,6 +13,7 @@ import cloudpickle
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.engine.control import controlled
 from pytest_modelsel.engine.replication import Task
+from pytest_modelsel.engine.reuse.editions import Editions
 from pytest_modelsel.engine.runs import AskAgain, Budget, Runs
 from pytest_modelsel.errors import BaselineError, NothingToCountError, Place, WorkerError
 from pytest_modelsel.fits.method import Method
@@ -53,6 +54,7 @@ class Setup:
     asks_again: bool = True
     progress: Callable[[int], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
     budget: Budget = field(default_factory=Budget)
+    editions: Editions = field(default_factory=Editions)
     _rivals: dict[Hashable, tuple[Any, Method]] = field(default_factory=dict)
 
     def rival(self, given: Any) -> Method:
@@ -61,6 +63,10 @@ class Setup:
         if key not in self._rivals:  # holding on to it keeps its id from being used again
             self._rivals[key] = given, as_method(given, self.settings)
         return self._rivals[key][1]
+
+    def question(self) -> AbstractContextManager[None]:
+        """Within it, nothing is reused of a method or a measure that has since been changed."""
+        return self.editions.question() if self.asks_again else nullcontext()
 
     @contextmanager
     def feeding(
@@ -126,6 +132,7 @@ class Simulation:
         self.setup, self.design, self.position, self.code = setup, design, position, code
         self.method, self.settings = setup.method, setup.settings
         self._runs: dict[Hashable, Runs] = {}
+        self._editions: dict[tuple[Runs, Fact], int] = {}
 
     def place(self, r: int, seed: int | None = None) -> Place:
         """Where replication r is, for a message."""
@@ -151,7 +158,7 @@ class Simulation:
         """Replications from `first` on: by default of the study's own method, design and seed."""
         method = self.method if rival is None else self.setup.rival(rival)
         design, seed = design or self.design, self.place(0, seed).seed
-        if (key := (method, design, seed, first)) not in self._runs:
+        if (key := (method, self.setup.editions.of(method), design, seed, first)) not in self._runs:
             is_own = rival is None and design is self.design and not first
             noted = self.setup.noted(design) if is_own else ()
             self._runs[key] = Runs(
@@ -176,7 +183,10 @@ class Simulation:
             runs = self.runs(rival, design, sampling.seed, sampling.first)
             start, is_rival = self.place(sampling.first, sampling.seed), rival is not None
             tolerant = sampling.tolerant and (sampling.tolerates_rivals or not is_rival)
-            return Measured(measure, runs, start, tolerant, sampling.optional, is_rival)
+            measured = Measured(measure, runs, start, tolerant, sampling.optional, is_rival)
+            if measure.is_users:
+                self._drop_if_changed(runs, *measured.scorer.facts)
+            return measured
         parts = []
         for side in measure.sides:
             of = rival if side.rival is None else side.rival
@@ -201,9 +211,9 @@ class Simulation:
         seconds: float | None = None,
     ) -> list[Series]:
         """The measures' values over a fixed number of replications."""
-        series = [self.series(measure, sampling) for measure in measures]
         last = sampling.first + (reps or self.settings.estimate_reps)
-        with self.setup.feeding(seconds=seconds) as feeder:
+        with self.setup.question(), self.setup.feeding(seconds=seconds) as feeder:
+            series = [self.series(measure, sampling) for measure in measures]
             feeder.feed(series, range(sampling.first, last))
         return series
 
@@ -225,6 +235,13 @@ class Simulation:
         reps = int(min(values * series.span, series.most))
         feeder.feed([series], range(PILOT, PILOT + reps), later=later)
         return series
+
+    def _drop_if_changed(self, runs: Runs, fact: Fact) -> None:
+        edition = self.setup.editions.of(fact)
+        if self._editions.setdefault((runs, fact), edition) != edition:
+            self._editions[runs, fact] = edition
+            for replication in runs.kept.values():
+                replication.facts.pop(fact, None)
 
 
 def counts_failures(measures: Sequence[Quantity]) -> bool:

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -298,3 +299,55 @@ def test_a_change_shown_to_be_for_the_better_is_not_called_a_possible_drift(coin
     report = ms.baselines.compare(ms.Study(coin(0), tiny, reps=30), path, claim)
     assert report
     assert "moved the way that the claims allow" in " ".join(str(report).split())
+
+
+@pytest.fixture
+def timed(monkeypatch, coin, tiny):
+    """timed(rate, seconds): a study under a clock that goes on by a second with each fit."""
+    fits = []
+    clock = SimpleNamespace(monotonic=lambda: len(fits))
+    monkeypatch.setattr("pytest_modelsel.studies.feeding.time", clock)
+
+    def study(rate, seconds=None):
+        def method(X, y, rng):
+            fits.append(1)
+            return coin(rate)(X, y, rng)
+
+        fits.clear()
+        return ms.Study(method, ms.Grid(tiny, n=[5, 6]), max_seconds=seconds)
+
+    study.fits = fits
+    return study
+
+
+def test_a_baseline_that_max_seconds_cuts_short_is_not_saved(timed, tmp_path):
+    path = tmp_path / "b.json"
+    with pytest.raises(BaselineError, match="max_seconds was up after 101 of a baseline's 500"):
+        ms.baselines.save(timed(0.1, 600), path, ms.type1 <= 0.6)
+    assert len(timed.fits) == 601
+    report = ms.baselines.save(timed(0.1, 5), path, ms.type1 <= 0.6)
+    assert (report.verdicts[0].outcome, len(timed.fits)) == ("undecided", 6)
+    assert not path.exists()
+
+
+def test_a_comparison_that_max_seconds_cuts_short_never_passes(timed, tmp_path):
+    path, claim = tmp_path / "b.json", ms.type1 <= 0.9
+    assert ms.baselines.save(timed(0.1), path, claim)
+    assert ms.baselines.compare(timed(0.1, 200), path, claim)
+    with pytest.raises(BaselineError, match=r"after 51 of .* cannot exclude a drift"):
+        ms.baselines.compare(timed(0.1, 150), path, claim)
+    assert len(timed.fits) == 151
+    report = ms.baselines.compare(timed(0.1, 5), path, claim)
+    assert (bool(report), report.record.drifts) == (False, [])
+    assert "cannot exclude a drift" in report.record.notes[-1]
+    report = ms.baselines.compare(timed(0.6, 150), path, claim)
+    assert (bool(report), report.record.drifted) == (False, True)
+
+
+def test_identical_quantiles_are_bounded_once_and_not_at_every_look(coin, tiny, monkeypatch):
+    sizes = set()
+    monkeypatch.setattr(
+        "pytest_modelsel.baselines.drift.least_rise", lambda now, *_: sizes.add(len(now)) or -1
+    )
+    (drift,) = drifts(coin(0.1), coin(0.1), ms.size.median() <= 5, design=tiny)
+    assert (drift.outcome, sizes) == ("identical", {100})

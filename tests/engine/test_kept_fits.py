@@ -175,6 +175,47 @@ def test_a_rival_is_fitted_once(design, log):
     assert log.calls() == {os.getpid(): REPS}
 
 
+def test_a_method_a_rival_or_a_measure_that_was_changed_is_not_answered_from_memory(design, log):
+    own, other, least = [1], [1], [0]
+
+    def method(X, y):
+        log.note()
+        return list(X)[: own[0]]
+
+    def rival(X, y):
+        return list(X)[: other[0]]
+
+    study = ms.Study(method, design, reps=REPS)
+    lead, large = (
+        ms.size - ms.size.of(rival),
+        ms.measure(lambda fit, _: len(fit.selected) > least[0]),
+    )
+
+    def answers():
+        return *(each.value for each in study.estimate(lead, large)), log.calls()[os.getpid()]
+
+    assert answers() == (0, 1, REPS)
+    other[0], least[0] = 3, 1
+    assert answers() == (-2, 0, REPS)
+    own[0] = 4
+    assert study.shows(ms.size <= 1).verdicts[0].outcome == "fail"
+    assert answers() == (1, 1, 2 * REPS)
+
+
+def test_a_counter_of_the_methods_own_may_be_reset_without_a_refit(design):
+    fits = [0]
+
+    def method(X, y):
+        fits[0] += 1
+        return closure(X, y)
+
+    study = ms.Study(method, design, reps=REPS)
+    for measure, expected in (ms.size, REPS), (ms.type1, 0), (first_prediction, 0):
+        fits[0] = 0
+        study.estimate(measure)
+        assert fits[0] == expected
+
+
 def test_only_the_fits_past_the_budget_are_made_again(design, log):
     def large(X, y):
         log.note()

@@ -175,9 +175,8 @@ def second_per_fit(monkeypatch):
     """Stops the clock, except that it goes on by a second with each fit of these Rates."""
 
     def install(method):
-        clock = SimpleNamespace(monotonic=lambda: len(method.sizes), perf_counter=float)
+        clock = SimpleNamespace(monotonic=lambda: len(method.sizes))
         monkeypatch.setattr("pytest_modelsel.studies.feeding.time", clock)
-        monkeypatch.setattr("pytest_modelsel.studies.judging.time", clock)
         return method
 
     return install
