@@ -3,6 +3,21 @@
 The public names load on first use, since pytest imports this package in every run.
 """
 
-import lazy_loader
+from functools import cache
+from typing import Any
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+@cache
+def _attached() -> Any:
+    import lazy_loader  # even reading the list of names would slow a short run
+
+    return lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> Any:
+    load, _, names = _attached()
+    return names if name == "__all__" else load(name)
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

@@ -1,4 +1,4 @@
-"""What a test runner and a study know of each other: unused claims and reports, and patches.
+"""What a test runner and a study know of each other: unused claims and reports, patches, output.
 
 This module imports little, since the plugin needs it in every run.
 """
@@ -8,7 +8,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any
+from typing import Any, BinaryIO
+
+MARKER = "modelsel"
 
 #: The name under which the plugin registers its hooks.
 PLUGIN = "modelsel-running"
@@ -30,6 +32,8 @@ class Usage:
     reports : list of Report
     refusals : int
         How many calls the package has refused.
+    output : list of files
+        Where the runner collects what the test prints, if it does.
     """
 
     def __init__(self) -> None:
@@ -37,6 +41,7 @@ class Usage:
         self.discarded: list[str] = []
         self.reports: list[Any] = []
         self.refusals = 0
+        self.output: list[BinaryIO] = []
 
 
 #: The innermost is last: a test may run pytest itself.
@@ -92,7 +97,7 @@ def _stack() -> Iterator[tuple[str, FrameType]]:
 
 class _Guard:
     def pytest_runtest_setup(self, item: Any) -> None:
-        if item.get_closest_marker("modelsel") and not item.config.pluginmanager.has_plugin(PLUGIN):
+        if item.get_closest_marker(MARKER) and not item.config.pluginmanager.has_plugin(PLUGIN):
             sys.modules["pytest"].fail(
                 "The test has a modelsel marker, but the plugin is not loaded, so nothing would "
                 "judge its claims.\nRun pytest with -p pytest_modelsel.plugin.",

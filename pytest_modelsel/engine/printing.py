@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from typing import BinaryIO
+from weakref import WeakKeyDictionary
+
+from pytest_modelsel import usage
 
 _LEFT_OUT = b"[the output of other replications is left out]\n"
 
@@ -11,9 +14,6 @@ class Captured:
 
     Output is cut out after it was written, so that a debugger or compiled code sees no change.
     """
-
-    #: Set by the plugin while pytest captures output. Otherwise everything is printed.
-    current: "Captured | None" = None
 
     def __init__(self, files: Sequence[BinaryIO]) -> None:
         self._files = files
@@ -50,3 +50,15 @@ class Captured:
                 file.seek(start)
                 file.truncate()
                 file.write(rest)
+
+
+_of_test: WeakKeyDictionary[usage.Usage, Captured] = WeakKeyDictionary()
+
+
+def captured() -> Captured | None:
+    """The running test's output. None if no runner collects it, and so all of it is wanted."""
+    if not (usage.active and (test := usage.active[-1]).output):
+        return None
+    if test not in _of_test:
+        _of_test[test] = Captured(test.output)
+    return _of_test[test]

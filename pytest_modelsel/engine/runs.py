@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pytest_modelsel.designs.design import Dataset
+from pytest_modelsel.engine import printing
 from pytest_modelsel.engine.control import Control
-from pytest_modelsel.engine.printing import Captured
 from pytest_modelsel.engine.replication import Need, Replication, Request, Task, run_together
 from pytest_modelsel.engine.reuse.cache import Cache
 from pytest_modelsel.engine.reuse.kept_fits import Budget, KeptFits
@@ -184,7 +184,7 @@ def get_together(
     groups: dict[object, dict[Runs, Sequence[Fact]]] = {}
     for runs, facts in wanted.items():
         groups.setdefault((id(runs.task.design), runs.task.seed, runs.jobs), {})[runs] = facts
-    captured = Captured.current
+    captured = printing.captured()
     starts = captured.positions() if captured else []
     found: dict[Runs, Replication] = {}
     for group in groups.values():

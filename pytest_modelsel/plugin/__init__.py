@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_modelsel import usage
-from pytest_modelsel.plugin import marks, options, printing
-from pytest_modelsel.plugin.private import patched_by
+import pytest_modelsel.usage as usage  # "from pytest_modelsel" would load the public names
+from pytest_modelsel.plugin import options, slips
 from pytest_modelsel.plugin.running import Running
-from pytest_modelsel.plugin.summary import Summary
 
 if TYPE_CHECKING:
     from pytest_modelsel.designs.design import Dataset
+    from pytest_modelsel.plugin.summary import Summary
     from pytest_modelsel.studies.experiment import Designs
     from pytest_modelsel.studies.study import Study
 
@@ -29,18 +28,54 @@ def pytest_configure(config: pytest.Config) -> None:
         "modelsel(*claims, method=, design=, **study_options): run the method over replications "
         "of the design, and judge the claims.",
     )
-    usage.PATCHERS[pytest.MonkeyPatch] = patched_by
-    printing.register(config)
+    usage.PATCHERS[pytest.MonkeyPatch] = _patched_by
     chosen = options.Options(config)
     config.stash[_RUNNING] = Running(chosen)
     config.pluginmanager.register(config.stash[_RUNNING], usage.PLUGIN)
-    if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Summary(chosen))
+    if hasattr(config, "workerinput"):
+        return
+    if chosen.json or chosen.html or chosen.random_seed is not None:
+        _start_summary(config)
+    else:
+        config.pluginmanager.register(_SummaryWhenNeeded(config))
+
+
+def _start_summary(config: pytest.Config) -> "Summary":
+    from pytest_modelsel.plugin.summary import Summary
+
+    summary = Summary(config.stash[_RUNNING].options)
+    config.pluginmanager.register(summary)
+    return summary
+
+
+class _SummaryWhenNeeded:
+    """Gives way to the summary at the first report that concerns the plugin."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if hasattr(report, "modelsel"):
+            self._give_way().pytest_collectreport(report)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, "modelsel"):
+            self._give_way().pytest_runtest_logreport(report)
+
+    def _give_way(self) -> "Summary":
+        self._config.pluginmanager.unregister(self)
+        return _start_summary(self._config)
+
+
+def _patched_by(monkeypatch: pytest.MonkeyPatch) -> list[tuple[Any, Any]]:
+    from pytest_modelsel.plugin.private import patched_by
+
+    return patched_by(monkeypatch)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> None:
-    marks.refuse_swallowed(collector, name, obj)
+    slips.refuse_swallowed(collector, name, obj)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -86,6 +121,7 @@ def modelsel_study(pytestconfig: pytest.Config) -> "Study":
 def modelsel_design(request: pytest.FixtureRequest) -> "Designs":
     """The marker's design, else ``binder()``. Override it in a conftest to change the default."""
     from pytest_modelsel.designs import binder
+    from pytest_modelsel.plugin import marks
 
     marked = marks.read(request.node)
     design: Designs | None = marked.keywords.get("design") if marked else None

@@ -4,12 +4,12 @@ import functools
 import sys
 from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import pytest
 
 from pytest_modelsel import usage
-from pytest_modelsel.plugin import marks, slips
+from pytest_modelsel.plugin import slips
 from pytest_modelsel.plugin.options import Options
 
 if TYPE_CHECKING:
@@ -57,10 +57,10 @@ class Running:
             self._module_reports[collector.path] = used.reports
         if report.passed and (message := slips.discarded(used)):
             report.outcome, report.longrepr, report.result = "failed", message, []
-        if report.failed and marks.mentioned_in(collector.path):
+        if report.failed and slips.mentioned_in(collector.path):
             report.modelsel = {}  # type: ignore[attr-defined]
             if "TypeError" in report.longreprtext and (
-                hint := marks.explain_swallowed(collector.path)
+                hint := slips.explain_swallowed(collector.path)
             ):
                 report.longrepr = f"{report.longreprtext}\n{hint}"
         return report
@@ -69,7 +69,7 @@ class Running:
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         self._item, self._test = item, None
-        self._renew_usage()
+        self._renew_usage().output = _captured_files(item.config)
         yield
         if self._module_reports and (reports := self._module_reports.pop(item.path, None)):
             file = next(node for node in item.listchain() if isinstance(node, pytest.File))
@@ -97,9 +97,9 @@ class Running:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        marks.refuse_misspelt(item)
-        if item.get_closest_marker(marks.NAME):
-            marks.refuse_async(item)
+        slips.refuse_misspelt(item)
+        if item.get_closest_marker(usage.MARKER):
+            slips.refuse_async(item)
             self._step("check")
         if self._is_named(item) and _is_unittest(item):
             yield from self._inside_body(item)
@@ -139,7 +139,7 @@ class Running:
     def _is_named(self, item: pytest.Item) -> bool:
         """Whether the test has our marker or one of our fixtures."""
         has_fixture = not _FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
-        return has_fixture or item.get_closest_marker(marks.NAME) is not None
+        return has_fixture or item.get_closest_marker(usage.MARKER) is not None
 
     def _inside_body(self, item: Any) -> Generator[None, None, None]:
         """Conclude before unittest takes the outcome, which `expectedFailure` goes by."""
@@ -172,7 +172,7 @@ class Running:
 
     def _conclude(self, item: pytest.Item) -> None:
         __tracebackhide__ = True
-        if self._test or item.get_closest_marker(marks.NAME):
+        if self._test or item.get_closest_marker(usage.MARKER):
             self._step("conclude")
         if isinstance(item, pytest.DoctestItem):  # it looks at a report by printing it
             return
@@ -194,6 +194,14 @@ class Running:
         place = usage.active.index(self._usage)
         self._usage = usage.active[place] = usage.Usage()
         return self._usage
+
+
+def _captured_files(config: pytest.Config) -> list[BinaryIO]:
+    """Where pytest collects the output; call it before a fixture such as capsys has run."""
+    if config.getoption("capture", "no") not in ("fd", "sys"):  # all of the output is wanted
+        return []
+    files = [getattr(stream, "buffer", None) for stream in (sys.stdout, sys.stderr)]
+    return [file for file in files if file and file.readable() and file.seekable()]
 
 
 def _is_unittest(item: pytest.Item) -> bool:

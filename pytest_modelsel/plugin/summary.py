@@ -1,17 +1,17 @@
 """Collecting the records of a run on the controller, and writing them out."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_modelsel.plugin.options import Options
+from pytest_modelsel.records import Failure, Record, Run
+from pytest_modelsel.writing import replace_file
 
 if TYPE_CHECKING:
-    from pytest_modelsel.records import Record, Run
     from pytest_modelsel.reports.page import Page
 
 _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
@@ -19,14 +19,15 @@ _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 _LONGEST_ERROR = 4000
 
 
+@dataclass
 class _Result:
     """What has arrived of one test. It has `records` once it has ended."""
 
-    # Not a dataclass, since making one would cost every run of pytest a millisecond.
-    def __init__(self, order: list[Any] | None = None, errors: Sequence[str] = ()) -> None:
-        self.order, self.errors, self.reason = order, list(errors), ""
-        self.parcels: list[dict[str, Any]] = []
-        self.records: list[Record] = []
+    order: list[Any] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    reason: str = ""
+    parcels: list[dict[str, Any]] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
 
 
 class Summary:
@@ -130,8 +131,6 @@ class Summary:
 
     def _end(self, result: _Result) -> None:
         """Make the records of a test that has ended, and write its baseline."""
-        from pytest_modelsel.records import Record
-
         parcels, result.parcels = result.parcels, []
         for parcel in parcels:
             result.records += [
@@ -147,11 +146,9 @@ class Summary:
             elif self._write(Path(baseline["path"]), baseline["text"]):
                 notes.append(f"saved a baseline of {baseline['reps']} replications")
 
-    def _run(self, finished: bool = True) -> "Run":
+    def _run(self, finished: bool = True) -> Run:
         """In the order of the source, whatever order the tests ran in."""
-        from pytest_modelsel.records import Failure, Run
-
-        results = sorted(self._results.items(), key=lambda entry: entry[1].order or [])
+        results = sorted(self._results.items(), key=lambda entry: entry[1].order)
         return Run(
             [record for _, result in results for record in result.records],
             [Failure(test, "\n".join(result.errors)) for test, result in results if result.errors],
@@ -172,8 +169,6 @@ class Summary:
             self._write(path, self._page.html(self._run(finished)))
 
     def _write(self, path: Path, text: str) -> bool:
-        from pytest_modelsel.writing import replace_file
-
         self._unwritten.pop(path, None)
         try:
             replace_file(path, text)
