@@ -10,7 +10,7 @@ import psutil
 import pytest_modelsel as ms
 from benchmarks.timing import Row
 
-REPS = 40
+REPS, ROUNDS = 40, 25
 FIT = "lm(y ~ x1 + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)"
 CURVED = "lm(y ~ x1 + I(x1^2) + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)"
 LASSO = "glmnet::glmnet(as.matrix(X), y, lambda = 0.05)"
@@ -61,7 +61,9 @@ def cost(name: str, fit: str, predict: str | None, calls: int, /, **keywords: st
     study()
     for label, in_r in rivals.items():
         in_r()
-        ours = [milliseconds(study) - milliseconds(draws) - milliseconds(in_r) for _ in range(7)]
+        ours = [
+            milliseconds(study) - milliseconds(draws) - milliseconds(in_r) for _ in range(ROUNDS)
+        ]
         yield f"{name}: ms beyond the fit and {label}", "", statistics.median(ours), "at most 3"
 
 
@@ -83,7 +85,7 @@ def run() -> Iterator[Row]:
         return
     yield from cost("names", "names(X)[1:8]", None, 0)
     yield from cost("lm", FIT, "predict(model, X)", 0)
-    yield from cost("lm with a curve", CURVED, "predict(model, X)", 4)
+    yield from cost("lm with a curve", CURVED, "predict(model, X)", 0)
     predict = "predict(model, as.matrix(X))"
     yield from cost("glmnet", LASSO, predict, 3, predict=f"function(model, X) {predict}")
     yield memory()

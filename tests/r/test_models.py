@@ -84,6 +84,13 @@ def test_inference_is_that_of_summary_and_confint(read, plain, body, family, int
         ("nls(y ~ a * x1 + b * x3, X, list(a = 1, b = 1))", "gaussian"),
         ("rms::lrm(y ~ x1 + x3, X)", "binomial"),
         ("rms::lrm(y ~ x1 + x3, X)", "ordinal"),
+        ("rms::orm(y ~ x1 + x3, X)", "binomial"),
+        ("rms::orm(y ~ x1 + x3, X)", "ordinal"),
+        ("rms::ols(y ~ x1 + x3, X, penalty = 3)", "gaussian"),
+        (
+            "mgcv::gamm(y ~ x1 + x3, list(g = ~1), data = cbind(X, y, g = gl(5, 30)))$gam",
+            "gaussian",
+        ),
         ("MASS::polr(factor(y) ~ x1 + x3, X)", "ordinal"),
         ("mgcv::gam(y ~ x1 + x3, mgcv::nb(), X)", "negative_binomial"),
         ("rms::cph(y ~ x1 + x3, X)", "cox"),
@@ -119,6 +126,73 @@ def test_several_outputs_keep_their_order(read, body, family):
     design = ms.Design(ms.covariates.normal(4), {"x1": [0, 1, -2]}, n=150, family=family)
     data, fit = read(body, design)
     assert fit.selected == {"x1", "x3"}
+    np.testing.assert_allclose(fit.predict(data.X), fit.model.apply(ON_OWN_ROWS), atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("body", "family", "scale"),
+    [
+        ("lm(y ~ poly(x2, 3) + x3 + splines::ns(x1, 2) + I(x3^2), X)", "gaussian", ""),
+        ("lm(y ~ 0 + I(x1^2) + I(2 * x1^2) + x2 + I(x2 * x3), X)", "gaussian", ""),
+        ("glm(y ~ x2 + exp(x1), poisson, X)", "poisson", ""),
+        ("survival::coxph(y ~ poly(x1, 2) + x2, X)", "cox", ", reference = 'sample'"),
+    ],
+)
+def test_a_regression_with_curves_needs_no_predict_and_agrees_with_it(
+    read, plain, body, family, scale
+):
+    design = plain(family=family, shuffle_columns=True)
+    data, own = read(body, design, linear_predictor=f"function(m, X) predict(m, X{scale})")
+    code = f"function(X, y) {body}"
+    broken = "predict.lm <- predict.glm <- predict.coxph <- function(...) stop('called')"
+    _, fit = ms.Study(ms.R(f"{broken}; {code}"), design).replay(0)
+    np.testing.assert_allclose(fit.linear_predictor(data.X_test), own.linear_predictor(data.X_test))
+    assert (fit.selected, fit.nonlinear) == (own.selected, own.nonlinear)
+
+
+@pytest.mark.parametrize(
+    ("body", "family"),
+    [
+        ("lm(y ~ log(x1 - min(x1) + 1), X)", "gaussian"),
+        ("MASS::rlm(y ~ I(x1 / max(x1)), X)", "gaussian"),
+        ("glm(y ~ cut(x1, 3, FALSE), binomial('probit'), X)", "binomial"),
+    ],
+)
+def test_a_term_that_moves_with_the_range_of_the_test_rows_is_refused(r, plain, body, family):
+    with pytest.raises(ms.FitError, match=r"depends? on the other rows"):
+        ms.Study(r(f"function(X, y) {body}"), plain(family=family), reps=1).values(ms.pmse)
+
+
+def test_a_linear_predictor_is_not_taken_for_the_mean_of_a_gaussian_response(read, plain):
+    design = plain(error_variance=1, observe=lambda rng, X, y: (X, y + 10))
+    data, fit = read("rms::orm(y ~ x1 + x2, X)", design)
+    _, least_squares = read("lm(y ~ x1 + x2, X)", design)
+    assert np.abs(fit.predict(data.X) - least_squares.predict(data.X)).mean() < 0.1
+    unknown = """
+    predict.mine <- function(object, newdata, ...) {
+      if (missing(newdata)) object$linear.predictors else newdata$x1
+    }
+    `[[.mine` <- function(x, i) stop("as in partykit, this picks a node")
+    function(X, y) structure(list(linear.predictors = X$x1, y = y), class = "mine")
+    """
+    _, fit = ms.Study(ms.R(unknown), design).replay(0)
+    assert fit.selected == {"x1"}
+    with pytest.raises(ms.UnanswerableError, match="predictions"):
+        fit.predict(data.X)
+
+
+def test_the_probabilities_of_counts_give_their_mean(read, plain):
+    data, fit = read("nnet::multinom(y ~ x1, X)", plain(family="poisson"))
+    assert fit.predict(data.X).mean() == pytest.approx(data.y.mean(), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("body", "family", "scale"),
+    [("lm(y ~ x1, X)", "gaussian", "response"), ("nnet::multinom(y ~ x1, X)", "multinomial", "p")],
+)
+def test_stated_predictions_follow_the_names_of_their_columns(read, body, family, scale):
+    design = ms.Design(ms.covariates.normal(2), {"x1": [0, 1, -2]}, n=150, family=family)
+    data, fit = read(body, design, predict=f"function(m, X) predict(m, X, type = '{scale}')[, 3:1]")
     np.testing.assert_allclose(fit.predict(data.X), fit.model.apply(ON_OWN_ROWS), atol=1e-10)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pytest_modelsel.arrays import Floats
+from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import FitError
@@ -49,6 +49,16 @@ def describe(schema: Schema, code: Any) -> tuple[Any, Names]:
             for label in () if dtype is None else _coded(spelling, dtype, schema):
                 meanings[label].add(name)
     return in_r, Names(schema.names, dict(meanings))
+
+
+def training_rows(data: Dataset) -> tuple[Floats, Indices | None, list[str] | None, Floats]:
+    """X as a block, the positions of its integer columns, its row names, and y as a block."""
+    if type(data) is Dataset:  # only an invariance changes the types or the index
+        return data.block[data.order], None, None, data.response
+    X, y = data.new_X(), data.new_y()
+    integers = 1 + np.flatnonzero([dtype.kind in "iu" for dtype in X.dtypes.tolist()])
+    row_names = None if X.index.equals(pd.RangeIndex(len(X))) else list(map(str, X.index))
+    return values_of(X, data), integers, row_names, y.to_numpy(dtype=float).T
 
 
 def values_of(X: pd.DataFrame, data: Dataset) -> Floats:

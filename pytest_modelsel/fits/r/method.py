@@ -9,8 +9,6 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pytest_modelsel.designs.design import Dataset
@@ -121,17 +119,13 @@ class R(DatasetMethod):
         code = self._code
         schema = data.design_for_method.schema
         described, names = self._describe(schema)
-        X, y = data.new_X(), data.new_y()
-        integers = 1 + np.flatnonzero([dtype.kind in "iu" for dtype in X.dtypes.tolist()])
-        row_names = None if X.index.equals(pd.RangeIndex(len(X))) else list(map(str, X.index))
-        covariates = described, columns.values_of(X, data), integers, row_names
-        response = y.to_numpy(dtype=float).T, data.design.truth.family.survival
+        given = *columns.training_rows(data), data.design.truth.family.survival
         seed = int(Stream.METHOD.of(data.seed, data.replication).generate_state(1)[0] >> 1)
         keywords = list(self._texts)[1:]
         asked = [keyword for keyword in keywords if keyword not in PREDICTIONS]
         # A study limits threads before each fit, which is too early for a library that R loads.
         with threadpool_limits(1) if is_first else nullcontext():
-            reply = session.attempt("fit", code, *covariates, *response, seed, asked or None)
+            reply = session.attempt("fit", code, described, *given, seed, asked or None)
         reply.warn()
         if reply.error:
             raise MethodError(f"{self} failed. {reply.report()}", _remedy(reply.error, schema))

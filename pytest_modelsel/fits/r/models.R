@@ -1,6 +1,6 @@
 # How each kind of fitted model predicts, and what it says that it was fitted to.
 
-part <- function(model, name) if (is.list(model)) model[[name]]
+part <- function(model, name) if (is.list(model)) .subset2(model, name)
 
 or_null <- function(value) tryCatch(value, error = function(e) NULL)
 
@@ -10,8 +10,8 @@ terms_of <- function(model) {
 }
 
 # `own` is what the model gave its training rows, and each of `candidates` is a function of new
-# rows that may give the same. `scale` is "mean", "unknown", or the name of a link. In the last
-# case `mean` gives the mean of y, or the probability of each class.
+# rows that may give the same. `scale` is "mean", "unknown", "unknown link", or the name of a link.
+# In the last case `mean` gives the mean of y, or the probability of each class.
 prediction_rules <- function(model, in_scope) {
   # The call is written out, since some methods look at it with match.call().
   with_arguments <- function(...) {
@@ -29,10 +29,15 @@ prediction_rules <- function(model, in_scope) {
     linear("log hazard", with_arguments())
   } else if (inherits(model, "coxph")) {
     linear("log hazard", with_arguments(type = "lp", reference = "sample"))
-  } else if (inherits(model, "lrm") && !inherits(model, "orm")) {
-    binary <- length(model$freq) == 2
-    mean <- with_arguments(type = if (binary) "fitted" else "fitted.ind")
-    linear(if (binary) "logit" else "cumulative logit", with_arguments(), mean)
+  } else if (inherits(model, c("lrm", "orm"))) {
+    is_orm <- inherits(model, "orm")
+    link <- if (is_orm) sub("logistic", "logit", model$family) else "logit"
+    if (length(model$freq) == 2) {
+      linear(link, with_arguments(), with_arguments(type = "fitted"))
+    } else {
+      mean <- with_arguments(type = if (is_orm) "mean" else "fitted.ind")
+      linear(paste("cumulative", link), with_arguments(), mean)
+    }
   } else if (inherits(model, "polr")) {
     link <- paste("cumulative", sub("logistic", "logit", model$method))
     linear(link, function(X) polr_link(model, X), with_arguments(type = "probs"), model$lp)
@@ -41,11 +46,13 @@ prediction_rules <- function(model, in_scope) {
     linear(family$link, link, function(X) family$linkinv(as.vector(link(X))))
   } else {
     own <- or_null(in_scope(fitted, model))
-    is_mean <- is.numeric(own) && is.null(family) || inherits(model, "rpart")
+    is_mean <- is.numeric(own) && is.null(family) || inherits(model, c("rpart", "ols"))
     typed <- lapply(c("response", "probs"), function(type) with_arguments(type = type))
     candidates <- c(with_arguments(), typed)
     if (!is.numeric(own)) own <- or_null(in_scope(predict, model))
-    list(scale = if (is_mean) "mean" else "unknown", own = own, candidates = candidates)
+    has_link <- length(part(model, "family")) || length(part(model, "linear.predictors"))
+    scale <- if (is_mean) "mean" else if (has_link) "unknown link" else "unknown"
+    list(scale = scale, own = own, candidates = candidates)
   }
 }
 
@@ -59,12 +66,12 @@ polr_link <- function(model, X) {
 }
 
 # The response as numbers, with a column for each of its parts; NULL if the model does not say.
-own_response <- function(model, in_scope) {
+own_response <- function(model, own, in_scope) {
   y <- part(model, "y")
   if (is_cox_gam(model)) y <- cbind(y, model$prior.weights)
   labels <- attr(model, "ylevels") # rpart numbers the classes from 1
   if (length(y) && length(labels)) y <- factor(y, seq_along(labels), labels)
-  if (is.null(y) && inherits(model, "lm")) y <- model$fitted.values + model$residuals
+  if (is.null(y) && inherits(model, "lm") && !inherits(model, "glm")) y <- own + model$residuals
   if (is.null(y)) y <- or_null(model.response(in_scope(model.frame, model)))
   if (is.null(y)) y <- or_null(in_scope(fitted, model) + in_scope(residuals, model, "response"))
   if (length(y) == 0) return(NULL)
@@ -108,18 +115,35 @@ row_numbers <- function(result) {
   floor(as.numeric(labels))
 }
 
-# The constant and a slope for each column, if every coefficient is named after a numeric column.
-straight_line <- function(model, columns) {
+# A regression on numeric main effects, in parts that need no predict(): the constant and a slope
+# for each column; then, if there are other terms, their columns and a function for their sum.
+regression_parts <- function(model, columns) {
   if (!class(model)[1] %in% c("lm", "glm", "negbin", "coxph")) return(NULL)
   estimates <- model$coefficients
   estimates[is.na(estimates)] <- 0
   places <- match(names(estimates), c("(Intercept)", columns$names))
-  if (anyNA(places) || any((places - 1) %in% columns$factors)) return(NULL)
+  is_other <- is.na(places)
+  if (any((places - 1) %in% columns$factors)) return(NULL)
   line <- numeric(1 + length(columns$names))
-  line[places] <- estimates
+  line[places[!is_other]] <- estimates[!is_other]
   if (inherits(model, "coxph")) line[1] <- -sum(estimates * model$means)
-  line
+  if (!any(is_other)) return(list(line))
+
+  terms <- attributes(model$terms)
+  labels <- terms$term.labels[!terms$term.labels %in% columns$names]
+  variables <- match(labels, rownames(terms$factors))
+  is_numeric <- startsWith(as.character(terms$dataClasses), "n") # numeric, or nmatrix.2
+  if (anyNA(variables) || !length(is_numeric) || !all(is_numeric[-1])) return(NULL)
+  call <- as.call(c(cbind, as.list(terms$predvars)[1 + variables]))
+  used <- which(columns$names %in% all.vars(call))
+  if (!length(used) || any(used %in% columns$factors)) return(NULL)
+  list(line, as.double(used), function(values) {
+    X <- as_frame(values, list(names = columns$names[used]))
+    as_numbers(eval(call, X, terms$.Environment) %*% estimates[is_other], length(X[[1]]))
+  })
 }
+
+apply_to_values <- function(f, values) f(values)
 
 # All that Python needs to weigh the evidence, as models.Account reads it.
 account <- function(result) {
@@ -127,15 +151,15 @@ account <- function(result) {
   in_scope <- result$code$in_scope
   rules <- prediction_rules(model, in_scope)
   own <- or_null(without_gaps(as_numbers(rules$own)))
-  classes <- colnames(rules$own)
+  classes <- if (is.matrix(rules$own)) colnames(rules$own)
   if (inherits(model, "lrm")) classes <- names(model$freq)
   if (inherits(model, "polr")) classes <- model$lev
   list(
     c(rules$scale, extra_term(model), has_inference(model)),
     own,
-    if (!is.null(own)) own_response(model, in_scope),
-    straight_line(model, result$columns),
+    if (!is.null(own)) own_response(model, rules$own, in_scope),
     if (length(classes)) class_numbers(classes),
+    regression_parts(model, result$columns),
     rules$candidates,
     rules$mean
   )

@@ -5,7 +5,7 @@ data set. So any subset or resample of rows will do, and no change to a value.
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import FitError
+from pytest_modelsel.fits.probing.predictions import completed
 from pytest_modelsel.fits.r import session
 from pytest_modelsel.fits.r.columns import values_of
 from pytest_modelsel.fits.r.result import RResult
@@ -38,55 +39,62 @@ class Account(NamedTuple):
     extra_term: str
     fitted: Floats | None
     response: Floats | None
-    line: Floats | None
     classes: Floats | None
     has_inference: bool
+    arithmetic: _Function | None
     candidates: list[_Function]
     mean: _Function | None
 
     @classmethod
     def of(cls, result: RResult) -> "Account":
         """Ask R."""
-        (scale, extra_term, inference), *arrays, candidates, mean = session.call(
+        (scale, extra_term, inference), *arrays, parts, candidates, mean = session.call(
             "account", result.in_r
         )
-        fitted, y, line, classes = (
-            None if session.is_null(a) else session.matrix(a) for a in arrays
-        )
+        fitted, y, classes = (None if session.is_null(a) else session.matrix(a) for a in arrays)
 
         def function(in_r: Any) -> _Function:
             return lambda X: session.matrix(session.call("model_prediction", result.in_r, in_r, X))
 
         functions = (
+            None if session.is_null(parts) else _arithmetic(*parts),
             list(map(function, candidates)),
             None if session.is_null(mean) else function(mean),
         )
-        return cls(scale, extra_term, fitted, y, line, classes, inference == "TRUE", *functions)
+        return cls(scale, extra_term, fitted, y, classes, inference == "TRUE", *functions)
 
 
 def read(result: RResult, data: Dataset) -> Statement:
     """The predictions, p-values and intervals of a model."""
     account, family, kind = Account.of(result), data.design.truth.family, result.returned.kind
-    proven, mean = _proven_function(account, result, data), account.mean
+    # In reverse order and with a few more rows, so that whatever the model takes from elsewhere
+    # than the row itself does not fit.
+    block = data.block[data.order]
+    rows = np.hstack([block[:, ::-1], completed(block)[:, :_REPEATED_ROWS]])
+    candidate, values = _proven_function(account, result, data, rows)
+    proven = _row_by_row(candidate, rows, values)
+    mean = account.mean and _row_by_row(account.mean, rows)
 
     def predictor(function: _Function, convert: _Function = np.asarray) -> Predictor:
         name = f"R's predict() for {kind}"
         return Predictor(name, lambda X: convert(function(values_of(X, data))))
 
     def to_mean(values: Floats) -> Floats:
-        if values.shape[1] == 1 or family.classes is None:
+        if values.shape[1] == 1 or (family.classes is None and data.design.outputs > 1):
             return values
         return _from_probabilities(values, account.classes, kind, data)
 
-    is_linear = account.scale not in ("mean", "unknown")
+    is_linear = account.scale not in ("mean", "unknown", "unknown link")
     roles: dict[str, Any] = {}
     if is_linear:
         roles["link" if account.scale == family.link_name else "margin"] = predictor(proven)
-        if "link" in roles and account.line is not None and not family.survival:
+        if "link" in roles and account.arithmetic and not family.survival:
             roles["mean"] = predictor(proven, family.mean)
         elif mean:
             roles["mean"] = predictor(mean, to_mean)
-    elif family.identity_link or (account.scale == "mean" and not family.survival):
+    elif (account.scale == "unknown" and family.identity_link) or (
+        account.scale == "mean" and not family.survival
+    ):
         roles["mean"] = predictor(proven, to_mean)
     else:
         roles["output"] = predictor(proven)
@@ -107,8 +115,10 @@ def read(result: RResult, data: Dataset) -> Statement:
     )
 
 
-def _proven_function(account: Account, result: RResult, data: Dataset) -> _Function:
-    """The first candidate that gives back the model's fitted values."""
+def _proven_function(
+    account: Account, result: RResult, data: Dataset, rows: Floats
+) -> tuple[_Function, Floats]:
+    """The first candidate that gives back the model's fitted values, and its values for `rows`."""
     kind, fitted, response = result.returned.kind, account.fitted, account.response
 
     def refusal(why: str) -> FitError:
@@ -126,36 +136,69 @@ def _proven_function(account: Account, result: RResult, data: Dataset) -> _Funct
     if response is None or len(response) != len(fitted):
         raise refusal("does not say which response it was fitted to.")
 
-    # In reverse order and with a few more rows, so that whatever the model takes from elsewhere
-    # than the row itself does not fit.
-    block, y = data.block[data.order], np.atleast_2d(data.response)
-    rows = np.hstack([block[:, ::-1], block[:, :_REPEATED_ROWS]])
-    # Arithmetic here is many times faster than R's predict(), and needs the same evidence.
-    line: list[_Function] = [] if account.line is None else [partial(_on_line, account.line)]
-    seen, errors = np.vstack([fitted.T, response.T]), []
-    for candidate in [*line, *account.candidates]:
+    y = np.atleast_2d(data.response)
+    seen, errors = np.vstack([fitted.T, response.T]), {}
+    # Arithmetic is many times faster than R's predict(), and needs the same evidence.
+    for candidate in filter(None, [account.arithmetic, *account.candidates]):
         try:
-            ours = candidate(rows)[y.shape[1] - 1 :: -1]
+            values = candidate(rows)
         except session.RError as error:
-            errors.append(error)
+            errors[candidate] = error
             continue
+        ours = values[y.shape[1] - 1 :: -1]
         if len(response.T) == len(y) and _are_rows(seen, np.vstack([ours.T, y]), result):
-            return candidate
+            return candidate, values
 
     matched = _matched(response.T, y)
     if not matched or not all(np.isin(*pair).all() for pair in zip(*matched, strict=True)):
         raise refusal("was fitted to another response than y.")
-    if len(errors) == len(account.candidates):
-        raise refusal(f"cannot predict from the raw columns of X. {errors[0]}")
+    if all(candidate in errors for candidate in account.candidates):
+        raise refusal(f"cannot predict from the raw columns of X. {errors[account.candidates[0]]}")
     raise refusal(
         "misses its own fitted values when it predicts from the raw columns of X. Its columns or "
-        "its response were changed before the fit, or a term depends on the other rows."
+        "its response were changed before the fit, a term depends on the other rows, or they are "
+        "out-of-bag values."
     )
 
 
-def _on_line(line: Floats, block: Floats) -> Floats:
-    used = np.flatnonzero(line[1:])  # a missing value in another column does not matter
-    return np.asarray(line[0] + line[1:][used] @ block[used])[:, None]
+def _arithmetic(line_in_r: Any, columns: Any = None, other_terms: Any = None) -> _Function:
+    """From what regression_parts() gives. A missing value in an unused column does not matter."""
+    line = session.numbers(line_in_r)
+    straight = np.flatnonzero(line[1:])
+    slopes = line[1:][straight]
+
+    def on_line(block: Floats) -> Floats:
+        return np.asarray(line[0] + slopes @ block[straight])[:, None]
+
+    if other_terms is None:
+        return on_line
+    others = session.numbers(columns).astype(np.intp) - 1
+    return lambda block: (
+        on_line(block) + session.matrix(session.call("apply_to_values", other_terms, block[others]))
+    )
+
+
+def _row_by_row(function: _Function, rows: Floats, values: Floats | None = None) -> _Function:
+    """The function, checked in each call on the last of `rows`, for which it gave these `values`.
+
+    A term such as log(x - min(x) + 1) changes only among rows that have another range.
+    """
+
+    @cache
+    def expected() -> tuple[Floats, Floats]:
+        known = function(rows) if values is None else values
+        return known[-_REPEATED_ROWS:], _room(known[~np.isnan(known)])
+
+    def checked(block: Floats) -> Floats:
+        found = function(np.concatenate([block, rows[:, -_REPEATED_ROWS:]], axis=1))
+        before, room = expected()
+        if (np.abs(found[-_REPEATED_ROWS:] - before) > room).any():
+            raise session.RError(
+                "A row's prediction depends on the other rows, as with min(x) in a formula."
+            )
+        return found[:-_REPEATED_ROWS]
+
+    return checked
 
 
 def _are_rows(seen: Floats, raw: Floats, result: RResult) -> bool:
@@ -195,6 +238,7 @@ def _from_probabilities(
         classes is None
         or len(classes) != probabilities.shape[1]
         or not np.isin(classes, data.response).all()
+        or (np.abs(probabilities.sum(axis=1) - 1) > 1e-6).any()
     ):
         raise session.RError(f"The columns of what {kind} predicts are not classes of y.")
     if data.design.outputs == 1:

@@ -160,7 +160,15 @@ fit <- function(code, columns, values, integers, row_names, response, survival, 
 
 stated_prediction <- function(result, keyword, values) {
   X <- as_frame(values, result$columns)
-  as_numbers(result$code$in_scope(result$code$functions[[keyword]], result$model, X), nrow(X))
+  predicted <- result$code$in_scope(result$code$functions[[keyword]], result$model, X)
+  numbers <- as_numbers(predicted, nrow(X))
+  if (ncol(numbers) == 1) return(numbers)
+  # Columns that are named after the classes, or after the outputs of y, follow their names.
+  for (names in list(seq_len(ncol(numbers)) - 1, paste0("y", seq_len(ncol(numbers))))) {
+    places <- match(names, colnames(predicted))
+    if (!anyNA(places)) return(numbers[, places, drop = FALSE])
+  }
+  numbers
 }
 
 # A matrix with this many rows. Dimensions after the second are joined to it.

@@ -7,8 +7,7 @@ import shutil
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -79,12 +78,17 @@ def attempt(function: str, *arguments: Any) -> Reply:
 def call(function: str, *arguments: Any) -> Any:
     """The value of one of the functions in our R files. Its warnings and output are dropped."""
     with _lock:
-        ours = _functions()
-        with _silence():
-            reply = ours["quietly"](ours[function], *map(_to_r, arguments))
-        if len(reply) > 1:
-            raise RError(reply[1][0])
-        return reply[0]
+        ours, console = _functions(), _console()
+        # Unlike R's sink(), this costs nothing while nothing is printed.
+        before = console.consolewrite_print, console.consolewrite_warnerror
+        console.consolewrite_print = console.consolewrite_warnerror = lambda text: None
+        try:
+            value, *error = ours["quietly"](ours[function], *map(_to_r, arguments))
+        finally:
+            console.consolewrite_print, console.consolewrite_warnerror = before
+        if error:
+            raise RError(error[0][0])
+        return value
 
 
 def has_started() -> bool:
@@ -112,17 +116,11 @@ def matrix(value: Any) -> Floats:
     return np.array(value, dtype=float)
 
 
-@contextmanager
-def _silence() -> Iterator[None]:
-    """Unlike R's sink(), this costs nothing while nothing is printed."""
+@cache
+def _console() -> Any:
     from rpy2.rinterface_lib import callbacks
 
-    before = callbacks.consolewrite_print, callbacks.consolewrite_warnerror
-    callbacks.consolewrite_print = callbacks.consolewrite_warnerror = lambda s: None
-    try:
-        yield
-    finally:
-        callbacks.consolewrite_print, callbacks.consolewrite_warnerror = before
+    return callbacks
 
 
 def _to_r(value: Any) -> Any:
