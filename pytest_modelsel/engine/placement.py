@@ -152,7 +152,7 @@ class Placement:
             }
             return Order(r, wanted)
 
-        parts = *(task.method for task in tasks), *filter(is_users_fact, facts)
+        parts = tasks[0].design, *(task.method for task in tasks), *filter(is_users_fact, facts)
         work, classes = dumps((tasks, facts, list(map(self._expected, parts))), self._copied)
         return Lookahead(pool, self._state, work, order), classes
 

@@ -1,10 +1,13 @@
 """Replications on disk are reused only while nothing behind them has changed."""
 
+import functools
 import importlib
 import json
 import linecache
+import sqlite3
 import sys
 import warnings
+from contextlib import closing
 from unittest import mock
 
 import numpy as np
@@ -69,7 +72,8 @@ def make(enclosed):
         CALLS.append(1)
         own_helper.IN_HELPER, own_helper.cached(), own_helper.Kind, imported_late()
         GLOBAL, ARRAY, FRAME, NAMES, Derived(), enclosed, "y ~ in_formula(x1)"
-        os.environ.get("OWN_SETTING"), pathlib.Path(__file__).with_name("data.txt").read_text()
+        os.environ.get("OWN_SETTING"), os.environ.get(f"MINE_{default}")
+        pathlib.Path(__file__).with_name("data.txt").read_text()
         return X.corrwith(y).abs() > 0.2
     return method
 
@@ -176,8 +180,9 @@ def test_a_setting_or_a_patch_counts_as_a_change(project, monkeypatch):
         warnings.simplefilter("error", UserWarning)
         assert project()[0] == REPS
     assert project()[0] == 2
-    monkeypatch.setenv("OWN_SETTING", "1")
-    assert project()[0] == REPS
+    for name in "OWN_SETTING", "MINE_1":
+        monkeypatch.setenv(name, "1")
+        assert project()[0] == REPS
 
 
 @pytest.mark.parametrize(
@@ -333,3 +338,77 @@ def test_a_method_in_r_is_reused_unless_it_reads_what_cannot_be_seen(design, tmp
 
     assert "reused 4 of 6" in second_table("function(X, y) 'x1'")
     assert "not cached" in second_table("function(X, y) { if (FALSE) source('a.R'); 'x1' }")
+
+
+def by_compiled_code(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("pragma user_version").fetchone()[0]
+
+
+def by_memory_map(path):
+    return np.memmap(path.with_suffix(".db"), ">i4")[15]  # where SQLite has that number
+
+
+@pytest.mark.parametrize("read", [by_compiled_code, by_memory_map])
+def test_a_file_counts_however_it_is_read(cached, design, tmp_path, read):
+    path = tmp_path / ("own.db" if read is by_compiled_code else "own")
+    mark = design.draw(0, 4).y[0]
+
+    def method(X, y):
+        size = read(path)
+        return list(X)[: size if y[0] == mark else 1]
+
+    for size, fits in (1, REPS), (3, REPS), (None, 2):
+        if size:
+            with closing(sqlite3.connect(tmp_path / "own.db")) as database:
+                database.execute(f"pragma user_version = {size}")
+        assert cached(method) == fits
+        assert cached.is_right
+
+
+@pytest.mark.parametrize("folder", ["", "data"])
+def test_a_file_counts_that_a_cached_function_has_read_before(cached, design, tmp_path, folder):
+    (tmp_path / folder).mkdir(exist_ok=True)
+    mark = design.draw(0, 4).y[0]
+
+    @functools.cache
+    def size():
+        return int((tmp_path / folder / "size.txt").read_text())
+
+    def method(X, y):
+        return list(X)[: size() if y[0] == mark else 1]
+
+    for text in "13":
+        (tmp_path / folder / "size.txt").write_text(text)
+        size.cache_clear()
+        ms.Study(method, design, reps=REPS, cache=tmp_path / "b" if folder else None).values(
+            ms.size
+        )
+        assert cached(method) == REPS
+
+
+class Forgetful:
+    def __init__(self, size):
+        self.size = size
+
+    def __getstate__(self):
+        return {}
+
+
+class Plugin:
+    pass
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Forgetful,
+        lambda size: np.frompyfunc(lambda x: size, 1, 1),
+        lambda _: lambda: Plugin.__subclasses__(),
+    ],
+    ids=["left out of a pickle", "inside a ufunc", "a subclass"],
+)
+def test_what_an_object_hides_is_not_taken_to_be_unchanged(cached, make):
+    for size in 1, 2:
+        held = make(size)
+        assert cached(lambda X, y, held=held: ["x1"]) == REPS

@@ -158,6 +158,14 @@ def test_an_assignment_in_a_module_is_noticed_even_if_no_result_shows_it(
     assert note.endswith(f"own_helper.{name} is not what a worker gets by importing own_helper")
 
 
+def test_an_assignment_is_noticed_in_a_module_that_only_the_design_reaches(helper, design):
+    module = helper(1)
+    module.LIMIT = 2
+    observed = design.replace(observe=lambda rng, X, y: (X, y + 0 * module.LIMIT))
+    report = ms.Study(lambda X, y: [], observed, jobs=2).shows(ms.type1 <= 0.5)
+    assert report.record.notes[0].startswith("ran serially because own_helper.LIMIT is not")
+
+
 def test_a_patch_is_noticed_in_a_module_that_the_method_imports_as_it_runs(sizes, helper):
     helper(1).LIMIT = 3
     found, [note] = sizes(lambda X, y: importlib.import_module("own_helper").Selector()(X, y))

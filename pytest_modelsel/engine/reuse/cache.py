@@ -1,5 +1,6 @@
 """Replications on disk, reused for as long as nothing that they depend on has changed."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -40,6 +41,8 @@ class _History:
     checks: Counter[Path] = field(default_factory=Counter)
     #: A file that it reads only once still counts in later fits.
     opened: dict[str, bool] = field(default_factory=dict)
+    #: The digests of the fingerprints in which files have been looked for.
+    searched: set[str] = field(default_factory=set)
     #: For each file of the cache, why it was of no use.
     refitted: dict[Path | None, str] = field(default_factory=dict)
 
@@ -146,7 +149,9 @@ class Cache:
         if not new:
             return
         self._written += 1
-        read = (file for file, written in self._history.opened.items() if not written)
+        opened = self._history.opened
+        written = {os.path.abspath(file) for file in opened if opened[file]}
+        read = (file for file in opened if os.path.abspath(file) not in written)
         inputs = {file: files.digest_of(file) for file in read}
         entry = {"r": r, "facts": new, "warnings": done.warnings, "remarks": done.remarks}
         with self._unless_the_disk_fails():
@@ -161,6 +166,7 @@ class Cache:
             if doubt := found.doubt or max((code.unseen() for code in found.in_r), default=""):
                 self._note(f"not cached, because {whose} reaches {doubt}")
                 return None
+            self._note_files(found)
         # One draw also shows a change that the design's code does not.
         with self.watching():
             drawn = checksum(task.design.draw(task.seed, 0))
@@ -200,7 +206,15 @@ class Cache:
         found = self._session.fingerprint(fact)
         if found.doubt:
             self._note(f"a measure is not cached, because it reaches {found.doubt}")
+        self._note_files(found)
         return "" if found.doubt else found.digest
+
+    def _note_files(self, found: Fingerprint) -> None:
+        """A file that the code names counts as read, unless it is seen to be written."""
+        if found.digest not in self._history.searched:
+            self._history.searched.add(found.digest)
+            for file in files.named(found.texts, found.folders):
+                self._history.opened.setdefault(file, False)
 
     def _refitted(self, reason: str) -> None:
         self._history.refitted[self.file] = reason

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,8 +15,13 @@ from pytest_modelsel.engine.user_modules import file_of, is_test_name, is_users
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
 
+_LIKE_A_PATH = re.compile(r".{0,500}(\.[A-Za-z]\w*|[/\\][\w -]+)")
+
 #: For each `opened()` in force: the files opened, and whether each was ever opened for writing.
 _watches: list[dict[str, bool]] = []
+
+#: Each file opened under any of them, which a cached function need not open again.
+_ever_opened: set[str] = set()
 
 
 def digest_of(file: str) -> str:
@@ -59,6 +65,18 @@ def _own_source() -> list[str]:
     return source_of("pytest_modelsel")
 
 
+def named(texts: Collection[str], folders: Iterable[str]) -> list[str]:
+    """The data files that these texts name, from here or from one of the folders.
+
+    They may be read where `opened` cannot see: earlier, on a worker, or by compiled code.
+    """
+    names = list(filter(_LIKE_A_PATH.fullmatch, texts))
+    starts = {"", *folders, *filter(os.path.isdir, names)}  # "" leaves a relative name as it is
+    found = {os.path.join(start, name) for start in starts for name in names}
+    found |= {file for file in _ever_opened if os.path.basename(file) in texts}
+    return sorted(file for file in found if os.path.isfile(file) and _is_data(file))
+
+
 @contextmanager
 def opened(files: dict[str, bool]) -> Iterator[None]:
     """Note each data file that Python opens meanwhile, and whether it was ever written."""
@@ -77,8 +95,10 @@ def _start_listening() -> None:
 
 def _listen(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and _watches and not isinstance(arguments[0], int):
-        file, written = os.fsdecode(arguments[0]), bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        # The mode "r+" is no sign of writing: it is the default of np.memmap, for one.
+        file, written = os.fsdecode(arguments[0]), bool(arguments[2] & (os.O_WRONLY | os.O_CREAT))
         if _is_data(file):
+            _ever_opened.add(os.path.abspath(file))
             for files in _watches:
                 files[file] = written or files.get(file, False)
 

@@ -19,6 +19,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
+from pathlib import PurePath
 from types import CodeType, FunctionType, GetSetDescriptorType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -38,6 +39,8 @@ _UNNAMED = frozenset(
     {"builtins.eval", "builtins.exec", "builtins.globals", "builtins.__import__"}
     | {"importlib.import_module", "sys.modules"}
 )
+
+_PICKLING = "__getstate__", "__reduce__", "__reduce_ex__"
 
 #: Those that are called, or that stand in a call; a bare one is a column.
 _NAMES_IN_A_FORMULA = re.compile(r"\w+(?=\s*[(.,)])|(?<=[@=(*/,])\s*\w+")
@@ -72,6 +75,8 @@ class Fingerprint:
         The globals that only a formula may name, by a function that has them and by name.
     in_r : list
         The methods written in R, whose packages the digest does not cover.
+    texts, folders : set of str
+        The strings and paths reached, any of which may name a file; and the folders of the code.
     """
 
     digest: str
@@ -80,6 +85,8 @@ class Fingerprint:
     definitions: Mapping[tuple[str, str], Any]
     in_formulas: Mapping[tuple[FunctionType, str], Any]
     in_r: list[R]
+    texts: frozenset[str]
+    folders: frozenset[str]
 
 
 def fingerprint(*roots: object) -> Fingerprint:
@@ -130,8 +137,7 @@ class _Walk:
                 self._visit(self._queue.popleft())
             self._follow_formulas()
         self._write(repr(list(map(source_of, sorted(self._packages)))))
-        variables = self._texts - {"_"}  # a shell sets this one for each command
-        self._write(repr(sorted(item for item in os.environ.items() if item[0] in variables)))
+        self._write(repr(_environment(self._texts)))
         digest = self._hash.hexdigest()[:24]
         return Fingerprint(
             digest,
@@ -140,6 +146,8 @@ class _Walk:
             self._definitions,
             self._in_formulas,
             self._in_r,
+            frozenset(self._texts),
+            frozenset(os.path.dirname(f.__code__.co_filename) for f in self._scopes.values()),
         )
 
     def _follow_formulas(self) -> None:
@@ -214,6 +222,10 @@ class _Walk:
             return [vars(value)]
         if kind is weakref.ref:
             return [value()]
+        if issubclass(kind, PurePath):
+            self._texts.add(str(value))
+        if kind is np.ufunc and value.__name__.endswith("(vectorized)"):  # it hides its function
+            raise TypeError
         if kind is R:
             self._in_r.append(value)
         if kind is Truth:  # its private fields are caches
@@ -235,6 +247,8 @@ class _Walk:
             state = tuple((k, state[k]) for k in sorted(state.keys() - cached))
         elif hasattr(value, "__dict__") or state or items or pairs:
             self.mutable[id(value)] = value
+            if any(_is_users_function(getattr(kind, name)) for name in _PICKLING):
+                state = state, object.__getstate__(value)  # what a pickle leaves out counts too
         return make, arguments, state, tuple(items or ()), tuple(pairs or ())
 
     def _installed(self, value: Any, name: str) -> tuple[str, ...]:
@@ -302,6 +316,8 @@ class _Walk:
     def _attributes(self, value: Any, dotted: Dotted, scope: dict[str, Any]) -> Iterator[Any]:
         """Of a module, only the attribute that the code takes."""
         yield dotted
+        if "__subclasses__" in dotted:
+            self._reaches_unnamed("__subclasses__", scope)
         if type(value) is list and dotted[1:] == ("append",):  # a log, whose contents do not matter
             self.mutable[id(value)] = value
         elif value is importlib.import_module:
@@ -365,6 +381,13 @@ class _StateWalk(_Walk):
             for name, member in list(vars(kind).items()):
                 if callable(member) or not name.startswith(("__", "_field", "_abc_")):
                     yield member
+
+
+def _environment(texts: set[str]) -> list[tuple[str, str]]:
+    """The variables that these texts name, in full or by a prefix such as "MINE_"."""
+    names = texts - {"_"}  # a shell sets this one for each command
+    prefixes = tuple(text for text in names if text.endswith("_") and text.isupper())
+    return sorted((k, v) for k, v in os.environ.items() if k in names or k.startswith(prefixes))
 
 
 def _sort_key(item: object) -> str:
