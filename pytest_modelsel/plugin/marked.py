@@ -14,12 +14,12 @@ from pytest_modelsel.fits.method import label
 from pytest_modelsel.measures.claims import check_claims
 from pytest_modelsel.plugin.failure import failure
 from pytest_modelsel.plugin.host import PytestHost
-from pytest_modelsel.plugin.marks import NAME
 from pytest_modelsel.plugin.private import fixture_value
 from pytest_modelsel.plugin.running_test import RunningTest
 from pytest_modelsel.studies.experiment import Designs, checked_designs
 from pytest_modelsel.studies.settings import Settings, check_options
 from pytest_modelsel.studies.worst import Worst
+from pytest_modelsel.usage import MARKER
 
 _DATA_FIXTURES = {"modelsel", "modelsel_design", "modelsel_data", "modelsel_datasets"}
 
@@ -154,7 +154,7 @@ def _given(test: RunningTest, name: str) -> Any:
 def _require_one(name: str, test: RunningTest) -> None:
     """Refuse markers on one function that each seem to describe a study of their own."""
     stacked = getattr(getattr(test.item, "function", None), "pytestmark", ())
-    given = [m.kwargs[name] for m in stacked if m.name == NAME and m.args and name in m.kwargs]
+    given = [m.kwargs[name] for m in stacked if m.name == MARKER and m.args and name in m.kwargs]
     for hidden in given[1:]:
         if not _alike(given[0], hidden):
             raise InputError(
