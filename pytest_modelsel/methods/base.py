@@ -221,13 +221,9 @@ class UnpenalisedSelector(Selector):
 
     _equation: EstimatedEquation
 
-    def _widths(self) -> list[int]:
-        """The number of terms of each selected variable."""
-        return [1] * len(self.selected_)
-
-    def _is_linear(self) -> list[bool]:
-        """Whether each selected variable is fitted as a straight line."""
-        return [True] * len(self.selected_)
+    def _trends(self) -> list[Floats]:
+        """For each selected variable, the least-squares slope of each of its terms on itself."""
+        return [np.ones(1)] * len(self.selected_)
 
     @property
     def pvalues_(self) -> dict[Hashable, float]:
@@ -255,7 +251,10 @@ class UnpenalisedSelector(Selector):
 
         It is ``coef`` plus or minus a quantile times ``se``, both from `summary`. The quantile is
         Student's in least squares, and else the normal one. The interval ignores the selection.
-        A variable that was fitted as nonlinear has no single slope, and is left out.
+
+        For a variable that was fitted as a curve, it is the interval of the slope of the straight
+        line that best fits that curve over the training rows. This slope is a weighted sum of the
+        curve's coefficients. If the true effect is straight, it estimates the true slope.
 
         Examples
         --------
@@ -266,14 +265,10 @@ class UnpenalisedSelector(Selector):
         [401, 659]
         """
         self._require_fitted()
-        variables = zip(self._positions().items(), self._is_linear(), strict=True)
-        return {
-            name: self._equation.interval(terms.start)
-            for (name, terms), linear in variables
-            if linear
-        }
+        variables = zip(self._positions().items(), self._trends(), strict=True)
+        return {name: self._equation.interval(terms, trend) for (name, terms), trend in variables}
 
     def _positions(self) -> dict[Hashable, slice]:
         """Where each selected variable's terms stand in the equation."""
-        ends = pairwise(accumulate(self._widths(), initial=0))
+        ends = pairwise(accumulate(map(len, self._trends()), initial=0))
         return {name: slice(*pair) for name, pair in zip(self.selected_, ends, strict=True)}

@@ -121,13 +121,11 @@ class CurveSelector(UnpenalisedSelector):
             )
 
     def _terms(self, selected: Floats) -> Floats:
-        return _expand(self._bases, selected)
+        parts = (basis.columns(x) for basis, x in zip(self._bases, selected, strict=True))
+        return np.concatenate([selected[:0], *parts])
 
-    def _widths(self) -> list[int]:
-        return [len(basis.terms()) for basis in self._bases]
-
-    def _is_linear(self) -> list[bool]:
-        return [isinstance(basis, Straight) for basis in self._bases]
+    def _trends(self) -> list[Floats]:
+        return self._term_slopes
 
     def _select(self, inputs: Inputs) -> tuple[Mask, Equation]:
         self._check_options()
@@ -149,7 +147,13 @@ class CurveSelector(UnpenalisedSelector):
             for j in np.flatnonzero(kept)
         ]
         terms = [term for basis in bases for term in basis.terms()]
-        equation = fitter.estimate(_expand(bases, inputs.columns[kept]), terms)
+        selected = inputs.columns[kept]
+        parts = [basis.columns(x) for basis, x in zip(bases, selected, strict=True)]
+        equation = fitter.estimate(np.concatenate([selected[:0], *parts]), terms)
+        self._term_slopes = [
+            np.ones(1) if isinstance(basis, Straight) else _slopes(columns, x)
+            for basis, columns, x in zip(bases, parts, selected, strict=True)
+        ]
         self._bases, self.converged_ = bases, converged
         return kept, equation
 
@@ -202,6 +206,7 @@ class CurveSelector(UnpenalisedSelector):
         return ClosedTest(allowed, critical)
 
 
-def _expand(bases: Sequence[Basis], selected: Floats) -> Floats:
-    parts = (basis.columns(x) for basis, x in zip(bases, selected, strict=True))
-    return np.concatenate([selected[:0], *parts])
+def _slopes(columns: Floats, x: Floats) -> Floats:
+    """The least-squares slope of each column on x."""
+    centred = x - x.mean()
+    return np.asarray((columns - columns[:, :1]) @ centred / (centred @ centred))

@@ -66,11 +66,12 @@ class EstimatedEquation(Equation):
             return float(special.chdtrc(len(slopes), statistic))
         return float(special.fdtrc(len(slopes), self.residual_df, statistic / len(slopes)))
 
-    def interval(self, term: int) -> tuple[float, float]:
-        """The 95% Wald interval of one slope."""
-        se = np.linalg.norm(self._root_of_slopes[term])
+    def interval(self, terms: slice, weights: Floats) -> tuple[float, float]:
+        """The 95% Wald interval of a weighted sum of these slopes."""
+        se = np.linalg.norm(weights @ self._root_of_slopes[terms])
         margin = special.stdtrit(self.residual_df, 0.975) * se
-        return float(self.slopes[term] - margin), float(self.slopes[term] + margin)
+        estimate = weights @ self.slopes[terms]
+        return float(estimate - margin), float(estimate + margin)
 
     @property
     def _root_of_slopes(self) -> Floats:

@@ -131,7 +131,8 @@ class MFP(CurveSelector):
     pvalues_ : dict
         The Wald p-value of each selected variable, which ignores the selection.
     intervals_ : dict
-        The 95% Wald interval of each selected variable that is linear, which ignores it too.
+        The 95% Wald interval of each selected variable's slope, which ignores it too. For a curve
+        it is the slope of the best straight line.
     converged_ : bool
         Whether the search settled within five cycles over the variables.
 

@@ -87,7 +87,8 @@ class Splines(CurveSelector):
     pvalues_ : dict
         The Wald p-value of each selected variable, which ignores the selection.
     intervals_ : dict
-        The 95% Wald interval of each selected variable that is linear, which ignores it too.
+        The 95% Wald interval of each selected variable's slope, which ignores it too. For a curve
+        it is the slope of the best straight line.
     converged_ : bool
         Whether the search settled within five cycles over the variables.
 
@@ -134,7 +135,7 @@ class Splines(CurveSelector):
         {'x0': 1}
         """
         self._require_fitted()
-        return dict(zip(self.selected_, self._widths(), strict=True))
+        return dict(zip(self.selected_, map(len, self._trends()), strict=True))
 
     @property
     def knots_(self) -> dict[Hashable, tuple[float, ...]]:

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import pytest_modelsel as ms
 from pytest_modelsel.methods import MFP, BestSubset, Hierarchical, Lasso, Ridge, Splines, Stepwise
 
 FAMILIES = ["gaussian", "binomial", "poisson", "cox"]
@@ -41,7 +42,7 @@ def test_a_linear_model_has_the_pvalues_and_intervals_of_statsmodels(simulate, o
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_spline_has_the_joint_test_of_r_and_no_interval(family):
+def test_a_spline_has_the_joint_test_of_r(family):
     frame = pd.read_csv(Path(__file__).parents[1] / "data" / "binder_n500_a.csv")
     y = frame["y"]
     responses = {
@@ -54,11 +55,11 @@ def test_a_spline_has_the_joint_test_of_r_and_no_interval(family):
     pvalues, interval = FROM_R[family]
     assert model.df_ == {"x3": 4, "x5": 4, "x8": 1}
     assert_allclose(list(model.pvalues_.values()), pvalues, rtol=1e-5)
-    assert model.intervals_ == {"x8": pytest.approx(interval, rel=1e-5)}
+    assert model.intervals_["x8"] == pytest.approx(interval, rel=1e-5)
 
 
 @pytest.mark.parametrize("powers", [(0,), (-1, 2)])
-def test_a_fractional_polynomial_has_the_f_test_of_its_columns_and_no_interval(oracle, powers):
+def test_a_fractional_polynomial_has_the_f_test_of_its_columns_and_their_mean_slope(oracle, powers):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"dose": rng.uniform(0.2, 5, 40), "age": rng.normal(size=40)})
     y = sum(X["dose"] ** p if p else np.log(X["dose"]) for p in powers) + X["age"]
@@ -69,7 +70,16 @@ def test_a_fractional_polynomial_has_the_f_test_of_its_columns_and_no_interval(o
     full = oracle("gaussian", np.column_stack([*columns, X["age"]]), y)
     expected = full.compare_f_test(oracle("gaussian", X[["age"]], y))[1]
     assert model.pvalues_["dose"] == pytest.approx(expected, rel=1e-6, abs=0)
-    assert model.intervals_ == {"age": pytest.approx(tuple(full.conf_int()[-1]))}
+    assert model.intervals_["age"] == pytest.approx(tuple(full.conf_int()[-1]))
+    slopes = [np.polyfit(X["dose"], column, 1)[0] for column in columns]
+    assert_allclose(model.intervals_["dose"], full.t_test([0, *slopes, 0]).conf_int()[0])
+
+
+def test_without_selection_the_interval_of_a_curve_covers_a_straight_effect():
+    design = ms.Design(ms.covariates.uniform(1), {"x1": 2.0}, n=15)
+    study = ms.Study(Splines(1, 1, df=3), design, reps=200)
+    assert study.replay(0)[1].nonlinear == {"x1"}
+    assert study.estimate(ms.coverage).value == pytest.approx(0.95, abs=3 * 0.0154)
 
 
 def test_without_selection_the_pvalues_of_noise_are_uniform():
