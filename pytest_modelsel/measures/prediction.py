@@ -98,7 +98,8 @@ def _relative_risk(fit: ReadFit, data: Dataset) -> float:
     if not np.ptp(signal, axis=0).any():  # a rare effect may be in none of the test rows
         return math.nan
     gap = signal - family.visible(predicted)
-    if family.survival:
+    # A baseline hazard, or the thresholds between ordered classes, can take up any constant.
+    if family.survival or (family.classes and not family.probabilities):
         gap -= gap.mean()
     return float(_squares(gap, signal).mean() / signal.var(axis=0).mean())
 
@@ -109,7 +110,7 @@ def relative_risk(measure: Measure, design: Design) -> Scorer:
 
     It is ``mean((signal - prediction) ** 2) / var(signal)`` over the test rows, on the link scale
     (Hastie, Tibshirani and Tibshirani 2020): 0 for the truth, and 1 for the best constant. A log
-    hazard is compared up to a constant.
+    hazard, or the cumulative logit of an ordinal response, is compared up to a constant.
 
     Examples
     --------
