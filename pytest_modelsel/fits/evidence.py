@@ -18,7 +18,7 @@ from pytest_modelsel.fits.tables import Table, read_table
 _OFFSET = re.compile("offset|exposure|base_margin$|init_score$|baseline$|_model$|entry")
 
 #: Arguments that may have a number for each row. Any other such argument could be an offset.
-_HARMLESS = re.compile("weight|group|cluster|fold|val|eval|_init$|timeline")
+_HARMLESS = re.compile("weight|group|cluster|fold|val|eval|_init$|timeline|^lam$")
 
 
 class FitCall(NamedTuple):

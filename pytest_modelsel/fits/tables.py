@@ -1,6 +1,7 @@
 """The containers in which models take their columns: frames, arrays and sparse matrices."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +38,7 @@ def read_table(X: Any) -> Table | None:
     """None if this is not a table with distinct columns."""
     kind = type(X)
     if isinstance(X, pd.DataFrame):
-        return Table(X, True, _like_frame(X)) if X.columns.is_unique else None
+        return Table(X, True, typed_like(X, X.columns)) if X.columns.is_unique else None
     if isinstance(X, pd.Series):
         return Table(X.to_frame(), True, lambda new: new.iloc[:, 0])
     if hasattr(X, "tocsr"):  # XGBoost takes the zeros of a sparse matrix for missing values
@@ -52,9 +53,53 @@ def read_table(X: Any) -> Table | None:
     return Table(pd.DataFrame(array, copy=False), False, lambda new: new.to_numpy(copy=True))
 
 
-def _like_frame(X: pd.DataFrame) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    """A model that was given categories or text must get them again, and not numbers."""
-    pairs = zip(X.columns.tolist(), X.dtypes.tolist(), strict=True)
-    if not (dtypes := {label: dtype for label, dtype in pairs if dtype.kind == "O"}):
-        return lambda new: new
-    return lambda new: new.astype({label: dtypes[label] for label in new if label in dtypes})
+def typed_like(
+    X: pd.DataFrame, among: Container[Hashable]
+) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """A function that gives these columns of a frame the types that they have in X.
+
+    To a model that was given the level 1 or "1", the number 1.0 may be a new level.
+    """
+    whole: dict[Any, list[Hashable]] = {}
+    coded: dict[Hashable, tuple[Any, dict[float, Any]]] = {}
+    for label, dtype in zip(X.columns.tolist(), X.dtypes.tolist(), strict=True):
+        if dtype.kind in "biu" and label in among:
+            whole.setdefault(dtype, []).append(label)
+        elif dtype.kind == "O" and label in among:
+            coded[label] = dtype, _spellings(X[label])
+
+    def typed(new: pd.DataFrame) -> pd.DataFrame:
+        parts = [_as_levels(new[label], *coded[label]) for label in coded if label in new]
+        for dtype, labels in whole.items():
+            if present := [label for label in labels if label in new]:
+                parts.append(_as_whole(new[present], dtype))
+        if not parts:
+            return new
+        changed = [label for part in parts for label in part.columns]
+        return pd.concat([new.drop(columns=changed), *parts], axis=1)[new.columns]
+
+    return typed
+
+
+def _spellings(column: pd.Series) -> dict[float, Any]:
+    """Each level that stands for a number, by that number."""
+    found = {}
+    for level in column.dropna().unique():
+        with suppress(TypeError, ValueError):
+            found[float(level)] = level
+    return found
+
+
+def _as_levels(column: pd.Series, dtype: Any, spellings: dict[float, Any]) -> pd.DataFrame:
+    if column.dtype.kind == "f":
+        levels = [spellings.get(value, value) for value in column.tolist()]
+        column = pd.Series(levels, column.index, object, column.name)
+    return pd.DataFrame(column.astype(dtype))
+
+
+def _as_whole(columns: pd.DataFrame, dtype: Any) -> pd.DataFrame:
+    """Those of the columns whose values all fit this type."""
+    values = columns.to_numpy(dtype=float)
+    with np.errstate(invalid="ignore"):
+        same = values.astype(dtype.type) == values
+    return pd.DataFrame(columns.loc[:, same.all(axis=0)].astype(dtype))

@@ -227,3 +227,21 @@ def test_a_variable_is_tested_in_every_equation_of_a_multinomial_model(read, wra
     beta, covariance = np.asarray(fit.model.params)[0], np.asarray(fit.model.cov_params())
     wald = beta @ np.linalg.solve(covariance[::2, ::2], beta)
     assert fit.pvalues["x3"] == pytest.approx(np.exp(-wald / 2))  # chi-squared, 2 df
+
+
+@pytest.mark.parametrize("kind", [sm.MNLogit, OrderedModel])
+def test_a_class_that_no_training_row_has_is_passed_over(read, kind):
+    design = of_family("ordinal", classes=4, observe=lambda rng, X, y: (X, y.replace(1, 0)))
+    fit, X = read(lambda X, y: kind(y, X[TWO]).fit(disp=0), design), design.draw().X
+    assert fit.predict(X) == pytest.approx(np.asarray(fit.model.predict()) @ [0, 2, 3])
+
+
+@pytest.mark.parametrize("family", ["ordinal", "binomial"])
+def test_thresholds_take_the_place_of_an_intercept(family):
+    design = ms.Design(ms.covariates.uniform(1), {"x1": 4}, 1000, family=family)
+    study = ms.Study(lambda X, y: OrderedModel(y, X, distr="logit").fit(disp=0), design)
+    data, fit = study.replay(0)
+    slope, threshold = fit.model.params.iloc[:2]
+    gap = data.signal_test - (slope * data.X_test["x1"] - threshold)
+    error = np.var(gap) if family == "ordinal" else np.mean(gap**2)
+    assert ms.relative_risk(fit, data) == pytest.approx(error / np.var(data.signal_test))

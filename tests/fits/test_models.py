@@ -414,3 +414,23 @@ def test_a_risk_score_is_the_link_scale_if_the_hazard_bears_it_out(read, designs
             return [interp1d([0, 1], [0, 3 * hazard(risk)]) for risk in self.predict(X)]
 
     assert ("nonlinear: none" in repr(read(WithHazard(), designs[C]))) == known
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: lambda X, y: sm.PHReg(y.time, X[["x1"]], y.event, strata=X["x8"]).fit(),
+        lambda: need("lifelines").CoxPHFitter(penalizer=0.1, strata=["x8"]),
+    ],
+    ids=["statsmodels", "lifelines"],
+)
+def test_strata_are_refused(read, designs, make):
+    with pytest.raises(FitError, match=r"(?s)has strata.*ms\.Fit"):
+        read(make(), designs[C])
+
+
+def test_categories_that_are_whole_numbers_stay_so(read):
+    make = catboost("CatBoostRegressor")
+    make()
+    fit = read(lambda X, y: make().fit(X[BINARY].astype(int), y, cat_features=list(BINARY)))
+    assert fit.selected == set(BINARY[importances(fit.model) > 0]) != set()

@@ -215,3 +215,33 @@ def test_negative_means_of_several_outputs_keep_their_link(probe):
     design = ms.Design(ms.covariates.normal(2), {"x1": [1, -1]}, n=50, family=family)
     fit, data = probe(lambda X: np.sinh(np.outer(X["x1"], [1, -1])), design), design.draw()
     np.testing.assert_allclose(fit.linear_predictor(data.X), data.signal)
+
+
+def test_a_subclass_that_reorders_the_columns_keeps_their_scores(read, normal):
+    class Reversed(SelectKBest):
+        def fit(self, X, y):
+            return super().fit(X.iloc[:, ::-1], y)
+
+    fit = read(Reversed(f_regression, k=2), normal)
+    assert fit.selected == {"x1", "x2"}
+    assert fit.scores == pytest.approx(read(SelectKBest(f_regression, k=2), normal).scores)
+
+
+def test_the_names_that_a_pipeline_makes_up_are_not_those_of_variables(read, normal):
+    def nested(X, y):
+        inner = make_pipeline(SelectKBest(f_regression, k=3), SelectKBest(f_regression, k=2))
+        outer = make_pipeline(StandardScaler(), inner).set_output(transform="pandas")
+        return outer.fit(X.to_numpy(), y)
+
+    later = normal.replace(effects={"x2": 1, "x3": 1, "x4": 1})
+    assert read(nested, later).selected == read(SelectKBest(f_regression, k=2), later).selected
+
+
+def test_a_name_within_another_name_or_a_level_is_not_a_term(read):
+    def covariates(rng, n):
+        X = pd.DataFrame(rng.normal(size=(n, 3)), columns=["age", "age group", "T"])
+        return X.assign(site=rng.choice(["age", "Lyon"], n))
+
+    fit = read(formula("age + Q('age group') + site"), ms.Design(covariates, {"age": 1}))
+    labels = {"age": "age", "age group": "Q('age group')", "site": "site[T.age]"}
+    assert fit.pvalues == {name: fit.model.pvalues[label] for name, label in labels.items()}

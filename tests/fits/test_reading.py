@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest, f_regression
-from sklearn.linear_model import Lasso, LinearRegression
-from sklearn.preprocessing import scale
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, scale
 from sklearn.tree import DecisionTreeRegressor
 
 import pytest_modelsel as ms
@@ -44,6 +46,7 @@ def test_names_positions_and_masks_are_read(read, normal, returned):
         (MASK * 0.7, r"(?s)coefficients, scores or p-values.*ms\.Fit"),
         (MASK[:5] == 1, "not a flag for each of 6"),
         ([1, 6], "neither a mask nor distinct positions"),
+        (np.argwhere([[0, 0, 0, 1, 0, 0]]), "a row and a column"),
         ([5, 4, 3, 2, 0, 1], "looks like a ranking"),
         (["x22"], "Did you mean 'x2'"),
         (None, "returned None"),
@@ -254,3 +257,56 @@ def test_the_test_rows_are_predicted_once_for_all_measures(probe, normal):
     fit = probe(lambda X: calls.append(1) or X.x1, normal)
     fit.mean(block)[:] = 0
     assert (fit.mean(block).tolist(), calls) == (block[0].tolist(), [1])
+
+
+@pytest.mark.parametrize(
+    "types", [[int], [bool], [int, str], [int, str, "category"], [object]], ids=str
+)
+def test_a_column_comes_back_in_the_type_that_the_model_was_given(read, binder, types):
+    def typed(X):
+        for dtype in types:
+            X = X.astype({"x8": dtype})
+        return X
+
+    def coded(X, y):
+        coding = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["x8"]))
+        return make_pipeline(coding, LinearRegression()).fit(typed(X), y)
+
+    data = binder.draw()
+    gap = data.y[data.X["x8"] == 1].mean() - data.y[data.X["x8"] == 0].mean()
+    for method in (coded, lambda X, y: smf.ols("y ~ C(x8)", typed(X).join(y)).fit()):
+        assert read(method).coefficients == pytest.approx({"x8": gap})
+
+
+def test_a_wrapper_is_not_read_through_the_model_inside_it(read, normal):
+    class Wrapper:
+        def fit(self, X, y):
+            self.steps = [("add", "x1")]
+            self.best_estimator_ = LogisticRegression().fit(np.tanh(X), y)
+            return self
+
+        def predict_proba(self, X):
+            return self.best_estimator_.predict_proba(np.tanh(X))
+
+    class Subclass(LogisticRegression):
+        def fit(self, X, y):
+            return super().fit(np.tanh(X), y)
+
+        def predict_proba(self, X):
+            return super().predict_proba(np.tanh(X))
+
+    binary = normal.replace(family="binomial")
+    for method in (Wrapper(), Subclass()):
+        assert read(method, binary).nonlinear == set(binary.variables)
+
+
+def test_a_margin_is_turned_round_if_the_second_class_is_the_lower(read, normal):
+    class Reversed(LogisticRegression):
+        def fit(self, X, y):
+            super().fit(X, 1 - y)
+            self.classes_ = self.classes_[::-1]
+            return self
+
+    binary = normal.replace(family="binomial")
+    slopes = [read(kind(), binary).curve("x1").slope for kind in (Reversed, LogisticRegression)]
+    assert slopes[0] == pytest.approx(slopes[1], rel=1e-3)

@@ -97,18 +97,22 @@ class Attributes:
     def _names(self) -> Sequence[str] | None:
         """The variable in each column of the last step, if each holds one."""
         names = list(self._inputs)
+        if not self._steps:  # a subclass may have reordered the columns
+            own = _labels(self._last, names)
+            return own if own != _numbered(own) and set(own) == set(names) else names
         try:
             for step in self._steps:
-                known = getattr(step, "feature_names_in_", None) is not None
-                names = step.get_feature_names_out(None if known else names).tolist()
-        except Exception as error:  # a step need not be able to name its output
+                variable = dict(zip(_labels(step, names), names, strict=True))
+                # A ColumnTransformer puts a transformer's name and "__" before the column's.
+                names = [
+                    variable[label if label in variable else label.partition("__")[2]]
+                    for label in step.get_feature_names_out(list(variable))
+                ]
+        except Exception as error:  # a step need not name its output, or keep the variables
             if interrupts(error):
                 raise
             return None
-        inputs = set(self._inputs)
-        # A ColumnTransformer puts the name of a transformer and "__" before that of the column.
-        names = [name if name in inputs else name.partition("__")[2] for name in names]
-        return names if inputs.issuperset(names) and len(set(names)) == len(names) else None
+        return names if len(set(names)) == len(names) else None
 
     @property
     def _support_attribute(self) -> Any:
@@ -138,16 +142,28 @@ class Attributes:
             raise self._unanswerable(field, f"has {attribute} for other columns than those of X")
         values: Any = getattr(self._last, attribute, None)
         if isinstance(values, Mapping | pd.Series):
-            labels = getattr(self._last, "feature_names_in_", [f"x{j}" for j in range(len(names))])
-            variable = dict(zip(labels, names, strict=True)) | dict(enumerate(names))
+            labels = _labels(self._last, _numbered(names))
+            variable: dict[Any, str] = dict(enumerate(names))
+            variable.update(zip(labels, names, strict=True))
             if all(label in variable for label, _ in values.items()):
                 return {variable[label]: value for label, value in values.items()}
-        elif np.shape(values)[:1] == (len(names),):
+        elif np.shape(values) == ((len(names), 2) if field == "intervals" else (len(names),)):
             return dict(zip(names, np.asarray(values, dtype=float).tolist(), strict=True))
-        raise self._unanswerable(field, f"has no {attribute} for each of its columns")
+        raise self._unanswerable(field, f"has no single {attribute} for each of its columns")
 
     def _unanswerable(self, field: str, reason: str) -> UnanswerableError:
         return UnanswerableError(
             f"{field}, and {type(self._last).__name__} {reason}.",
             f"Return ms.Fit({field}=...), with a value for each column of X.",
         )
+
+
+def _labels(model: Any, default: list[str]) -> list[str]:
+    """What the model calls its columns."""
+    labels = getattr(model, "feature_names_in_", None)
+    return default if labels is None else list(labels)
+
+
+def _numbered(columns: Sequence[str]) -> list[str]:
+    """What scikit-learn calls the columns of an array."""
+    return [f"x{j}" for j in range(len(columns))]

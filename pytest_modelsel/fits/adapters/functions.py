@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import BaseFamily
 from pytest_modelsel.errors import FitError
@@ -27,9 +28,13 @@ def of_mean(model: Any, design: Design) -> Functions:
         return {"mean": offered(model, "predict"), "margin": margin}
     classes = _checked_classes(model, family)
     probabilities, margin = offered(model, "predict_proba"), find(model, any_margin)
+    if _replaces_probabilities(model):
+        margin = None
     if not probabilities and len(classes) <= 2:
         margin = margin or find(model, linear_form)
-    mean = probabilities and _from_probabilities(probabilities, classes, design)
+    if margin and len(classes) == 2 and _numbers(classes).argmax() == 0:
+        margin = _negated(margin)  # it is that of the second class, here the lower one
+    mean = probabilities and _from_probabilities(probabilities, _numbers(classes), design)
     if family.identity_link or family.log_link:
         return {"output": margin or mean}
     if family.classes and not family.probabilities and probabilities:  # ordered classes
@@ -52,8 +57,10 @@ def offered(model: Any, name: str) -> Predictor | None:
 
 def last_step(model: Any) -> tuple[list[Any], Any]:
     """The steps that prepare X, and the model at the end of a pipeline or a search."""
-    model = getattr(model, "best_estimator_", model)
-    if not isinstance(getattr(model, "steps", None), list):
+    # Any other model with a best_estimator_ or with steps may mean something else by them.
+    if hasattr(model, "cv_results_"):
+        model = getattr(model, "best_estimator_", model)
+    if not hasattr(type(model), "named_steps"):
         return [], model
     before, last = last_step(model.steps[-1][1])
     return ([model[:-1]] if len(model.steps) > 1 else []) + before, last
@@ -101,6 +108,20 @@ def linear_form(model: Any) -> Predictor | None:
     )
 
 
+def _replaces_probabilities(model: Any) -> bool:
+    """Whether a subclass in another package has its own `predict_proba`, and inherits the margin.
+
+    The two may then be of different models, as when the subclass transforms X.
+    """
+    package = None
+    for kind in type(model).__mro__:
+        if "decision_function" in vars(kind):
+            return package not in (None, kind.__module__.partition(".")[0])
+        if "predict_proba" in vars(kind):
+            package = package or kind.__module__.partition(".")[0]
+    return False
+
+
 def _classes(model: Any) -> list[Any]:
     found = getattr(model, "classes_", None)
     return [] if found is None else list(found)
@@ -123,16 +144,23 @@ def _checked_classes(model: Any, family: BaseFamily) -> list[Any]:
     return classes
 
 
-def _from_probabilities(found: Predictor, classes: list[Any], design: Design) -> Predictor:
-    """The mean of y; where y has several classes without an order, the probability of each."""
+def _numbers(classes: list[Any]) -> Floats:
     try:
-        labels = np.array(classes, dtype=float)
+        return np.array(classes, dtype=float)
     except ValueError:
         raise FitError(
             f"The model's classes are {classes}, and those of y are numbers.",
             "Say which is which: return ms.Fit(predict=lambda X: model.predict_proba(X)[:, 1]) if "
             "the second class is y = 1.",
         ) from None
+
+
+def _negated(found: Predictor) -> Predictor:
+    return Predictor(f"{found.name}, negated", lambda X: np.negative(found.call(X)))
+
+
+def _from_probabilities(found: Predictor, labels: Floats, design: Design) -> Predictor:
+    """The mean of y; where y has several classes without an order, the probability of each."""
 
     def mean(X: Any) -> Any:
         probabilities = np.asarray(found.call(X))
@@ -154,7 +182,7 @@ def _cumulative_logit(found: Predictor, classes: list[Any], n: int) -> Predictor
 
     With proportional odds it is the model's linear predictor, whatever its thresholds are.
     """
-    order = np.argsort(np.array(classes, dtype=float))
+    order = _numbers(classes).argsort()
 
     def link(X: Any) -> Any:
         probabilities = np.asarray(found.call(X), dtype=float)[:, order]

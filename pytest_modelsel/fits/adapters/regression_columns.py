@@ -13,6 +13,7 @@ from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import FitError, listing
 from pytest_modelsel.fits.rows import equal, find_rows, labelled_rows, numbers, occurs
 from pytest_modelsel.fits.statement import STATE_PREDICTIONS
+from pytest_modelsel.fits.tables import typed_like
 
 
 class Columns(NamedTuple):
@@ -109,23 +110,23 @@ def _of_formula(model: Any, exog: Floats, labels: list[str], data: Dataset) -> C
     schema, frame = data.design.schema, pd.DataFrame(model.data.frame)
     if len(frame) != exog.shape[1]:  # rows with missing values were dropped
         frame = frame.iloc[np.delete(np.arange(len(frame)), model.data.missing_row_idx)]
-    right = " ".join([str(model.formula).partition("~")[2], *labels])
-    used = [label for label in frame.columns.tolist() if _mentions(right, label)]
+    names_in = _name_finder(frame.columns.tolist())
+    right = names_in(" ".join([str(model.formula).partition("~")[2], *labels]))
+    used = [label for label in frame.columns.tolist() if str(label) in right]
     block = _rows(model, [(label, frame[label]) for label in used], data)
     found = {label: _variable(label, frame[label], block, schema) for label in used}
     source = {label: schema.names[j] for label, j in found.items() if j is not None}
-    # Levels that were coded as text or as categories must be so again.
-    dtypes = {label: dtype for label in source if (dtype := frame[label].dtype).kind in "Ob"}
-    unchanged = not dtypes and all(source.get(label) == label for label in used)
+    typed = typed_like(frame, source)
+    unchanged = all(source.get(label) == label for label in used)
 
     def renamed(X: pd.DataFrame) -> pd.DataFrame:
-        if unchanged:
-            return X
-        columns = {label: X[name] for label, name in source.items()}
-        return pd.DataFrame(columns, X.index).astype(dtypes)
+        if not unchanged:
+            X = pd.DataFrame({label: X[name] for label, name in source.items()}, X.index)
+        return typed(X)
 
     def own() -> dict[str, list[int]]:
-        holds = [{source[x] for x in source if _mentions(text, x)} for text in labels]
+        variable = {str(label): name for label, name in source.items()}
+        holds = [{variable[x] for x in names_in(text) if x in variable} for text in labels]
         shared = {name for names in holds if len(names) > 1 for name in names}
         return {
             name: [k for k, names in enumerate(holds) if name in names]
@@ -160,6 +161,8 @@ def _rows(model: Any, columns: Sequence[tuple[Any, Any]], data: Dataset) -> Floa
     if data.design.truth.family.survival:
         status = getattr(model, "status", None)
         y, true = (y, true[:1]) if status is None else (np.vstack([status, y]), true[::-1])
+    elif hasattr(model, "J") or hasattr(model, "k_levels"):  # it numbers the classes that occur
+        true = np.unique(true, return_inverse=True)[1].reshape(true.shape).astype(float)
     indexes = [getattr(model.data, "row_labels", None)]
     if len(y) == len(true):
         for rows in labelled_rows(y.shape[1], true.shape[1], indexes):
@@ -214,6 +217,11 @@ def _term(column: Floats, block: Floats, schema: Schema) -> _Term | None:
     return terms[0] if len(terms) == 1 else None
 
 
-def _mentions(text: str, label: Hashable) -> bool:
-    name = str(label)
-    return name in text and bool(re.search(rf"(?<![\w.]){re.escape(name)}(?!\w)", text))
+def _name_finder(labels: Sequence[Hashable]) -> Callable[[str], set[str]]:
+    """A function that finds these labels in a formula: "age group" before "age".
+
+    An attribute, a function, a keyword and the T or the level in site[T.Oslo] are no labels.
+    """
+    names = "|".join(map(re.escape, sorted(map(str, labels), key=lambda x: (-len(x), x))))
+    pattern = re.compile(rf"\[T\.[^\]]*\]|(?<![\w.])({names})(?![\w(]|\s*=[^=])")
+    return lambda text: set(pattern.findall(text))

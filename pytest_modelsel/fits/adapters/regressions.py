@@ -16,6 +16,7 @@ import pandas as pd
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import interrupts, listing
+from pytest_modelsel.fits.adapters import survival
 from pytest_modelsel.fits.adapters.regression_columns import Columns, identify, refuse
 from pytest_modelsel.fits.adapters.result import Result
 from pytest_modelsel.fits.rows import equal
@@ -40,6 +41,7 @@ def read(result: Result, data: Dataset) -> Statement:
     for extra in ("offset", "exposure", "entry"):
         if np.any(getattr(model, extra, None)):
             refuse(f"The {kind} model has an {extra}, which its predictions from X leave out.")
+    survival.refuse_strata(model)
     columns = identify(model, data)
     roles = _functions(results, data)
     _require_reproduced(next(iter(roles.values()))[1], columns, kind, data)
@@ -86,7 +88,9 @@ def _functions(results: Any, data: Dataset) -> dict[str, _Function]:
 
     found: dict[str, _Function] = {"mean": ("predict", mean)}
     if hasattr(model, "transform_threshold_params"):  # an ordinal model, which has many means
-        role = "link" if model.distr.name == "logistic" and family.classes else "margin"
+        # Its thresholds hold its intercept, which only ordered classes can do without.
+        is_ordinal = family.classes and not family.probabilities
+        role = "link" if model.distr.name == "logistic" and is_ordinal else "margin"
         if data.design.outputs == 1:
             found[role] = 'predict(which="linpred")', partial(results.predict, which="linpred")
     elif "which" in keywords and np.ndim(results.params) == 1:

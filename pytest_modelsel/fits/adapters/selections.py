@@ -36,6 +36,8 @@ def variables(given: Any, data: Dataset) -> frozenset[str]:
         raise FitError(f"A {type(given).__name__} is not a set of variables.", _BY_NAME)
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] == 1:
         given = given.ravel()  # as np.argwhere gives it
+    elif isinstance(given, np.ndarray) and given.shape == (1, 2) and given.dtype.kind in "iu":
+        raise FitError(f"{given.tolist()} could be two positions, or a row and a column.", _BY_NAME)
     items = [given] if isinstance(given, str) else list(given)
     if len(items) == 1 and isinstance(items[0], np.ndarray):  # as np.nonzero gives it
         items = list(items[0])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.designs.design import Dataset
-from pytest_modelsel.errors import ModelselError
+from pytest_modelsel.errors import FitError, ModelselError
 from pytest_modelsel.fits.adapters.functions import (
     Functions,
     any_margin,
@@ -44,6 +44,16 @@ def fit(estimator: Any, X: pd.DataFrame, y: pd.DataFrame) -> Any:
     return estimator.fit(X, np.rec.fromarrays([event, time], [("event", bool), ("time", float)]))
 
 
+def refuse_strata(model: Any) -> None:
+    """Each stratum has its own baseline hazard, which acts as an offset does."""
+    if (strata := getattr(model, "strata", None)) is not None and np.size(strata):
+        raise FitError(
+            f"The {type(model).__name__} model has strata, which its predictions from X leave out.",
+            "Say whether their variables count as selected: return ms.Fit(selected=names, "
+            "linear_predictor=...), with the log hazard within a stratum.",
+        )
+
+
 def of_hazard(
     model: Any, data: Dataset, whole_response: bool, fed: Callable[[Predictor], Predictor]
 ) -> Functions:
@@ -56,6 +66,7 @@ def of_hazard(
         predictor = find(model, finder)
         return predictor and fed(predictor)
 
+    refuse_strata(last_step(model)[1])
     if is_classifier(model):  # of the events; its `predict` gives labels
         return {role: f and fed(f) for role, f in of_mean(model, data.design).items()}
     if named := found(lambda last: offered(last, "predict_log_partial_hazard")):
