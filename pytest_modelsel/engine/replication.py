@@ -80,6 +80,8 @@ class Replication:
     fit: Snapshot | None = None
     #: False after an error that need not come again, such as a lack of memory.
     repeatable: bool = True
+    #: Why there is no fit, which is then the value of any fact.
+    error: StoredError | None = None
 
     def failed(self) -> bool:
         """Whether the method raised, or gave something that is not a number."""
@@ -91,7 +93,7 @@ class Replication:
             names[k]: shared(v) if type(v) is StoredError else v for k, v in self.facts.items()
         }
         warned, remarks = tuple(map(shared, self.warnings)), shared(self.remarks)
-        return Replication(facts, warned, remarks, self.fit, self.repeatable)
+        return Replication(facts, warned, remarks, self.fit, self.repeatable, shared(self.error))
 
     def agrees_with(self, other: "Replication") -> bool:
         """Whether each value is the same to the last bit, with the same kinds of warning."""
@@ -128,8 +130,9 @@ class Task:
         fit, failure, caught, result = self.method.attempt(data)
         if fit is None:
             assert failure is not None
-            failed = dict.fromkeys(facts, _stored(failure))
-            return Replication(failed, _warned(caught), repeatable=_would_recur(failure))
+            error = _stored(failure)
+            failed, recurs = dict.fromkeys(facts, error), _would_recur(failure)
+            return Replication(failed, _warned(caught), repeatable=recurs, error=error)
         # Whatever warns from here on was caused by reading the fit, and is not the method's.
         with warnings.catch_warnings(action="ignore"):
             snapshot = snapshots.take(result, data, common) if keep_fit else None

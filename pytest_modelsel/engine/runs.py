@@ -36,8 +36,6 @@ class Runs:
     jobs : int, "auto" or None
     usual : sequence of Fact
         These are noted about each fit whether or not they are asked for, in case they will be.
-    remember : bool
-        Without it nothing is kept in memory.
     keep_fits : bool
         Whether to keep the fits too, for questions that need other facts.
     budget : Budget, optional
@@ -61,7 +59,6 @@ class Runs:
         jobs: int | str | None = None,
         usual: Sequence[Fact] = (),
         *,
-        remember: bool = True,
         keep_fits: bool = True,
         budget: Budget | None = None,
         cache: str | os.PathLike[str] | None = None,
@@ -70,21 +67,11 @@ class Runs:
         self.kept: dict[int, Replication] = {}
         self.reused: set[int] = set()
         self.notes: list[str] = []
-        self._remember, self._budget = remember, budget or Budget()
-        self._fits = KeptFits(task, self._budget, remember and keep_fits)
+        self._budget = budget or Budget()
+        self._fits = KeptFits(task, self._budget, keep_fits)
         self._folder = None if cache is None else Path(cache).absolute()
         self._cache: Cache | None = None
         self._cache_files: set[Path | None] = set()
-
-    def get(
-        self, r: int, facts: Sequence[Fact], control: Control, ahead: Callable[[], int]
-    ) -> Replication:
-        """Replication r, with at least these facts.
-
-        `ahead` guesses, at some cost, how many replications from r on will be asked for. Workers
-        run no further, and what they have run waits for as long as `control` lasts.
-        """
-        return get_together({self: facts}, r, control, ahead)[self]
 
     def _lacking(self, r: int, facts: Sequence[Fact]) -> list[Fact]:
         if r not in self.kept:
@@ -149,15 +136,13 @@ class Runs:
             self._cache = outer
 
     def _add(self, r: int, fresh: Replication, asked: Sequence[Fact]) -> Replication:
-        self._fits.add(r, fresh.fit)
+        self._fits.add(r, fresh)
         self.reused.discard(r)
         if self._cache:
             self._cache.put(r, fresh, asked)
         return self._keep(r, fresh)
 
     def _keep(self, r: int, new: Replication) -> Replication:
-        if not self._remember:
-            return new
         kept = self.kept.setdefault(r, Replication({}, new.warnings))
         kept.remarks = new.remarks or kept.remarks
         for fact, value in new.facts.items():
@@ -180,7 +165,11 @@ Wanted = Mapping[Runs, Sequence[Fact]]
 def get_together(
     wanted: Wanted, r: int, control: Control, ahead: Callable[[], int]
 ) -> dict[Runs, Replication]:
-    """`Runs.get` for several methods. Those with one design and one seed share one draw."""
+    """Replication r of each, with at least the facts wanted. One design and seed share one draw.
+
+    `ahead` guesses, at some cost, how many replications from r on will be asked for. Workers run
+    no further, and what they have run waits for as long as `control` lasts.
+    """
     groups: dict[object, dict[Runs, Sequence[Fact]]] = {}
     for runs, facts in wanted.items():
         groups.setdefault((id(runs.task.design), runs.task.seed, runs.jobs), {})[runs] = facts

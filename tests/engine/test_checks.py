@@ -61,7 +61,10 @@ def test_a_study_under_a_patch_stays_in_process_and_says_why(design, log):
 def get(runs, replications):
     with controlled() as control:
         ahead = partial(len, replications)
-        return [runs.get(r, [SELECTED], control, ahead).facts[SELECTED] for r in replications]
+        return [
+            get_together({runs: [SELECTED]}, r, control, ahead)[runs].facts[SELECTED]
+            for r in replications
+        ]
 
 
 @pytest.mark.parametrize("there", [lambda: ["x2"], lambda: 1 / 0, pytest.skip])
@@ -97,7 +100,7 @@ def test_many_designs_share_one_check_and_waste_no_fit(design, log):
         for first in (10**9, 10**9 + 3):
             for runs in grid:
                 for r in range(first, first + 3):
-                    runs.get(r, [SELECTED], control, partial(len, range(r, first + 3)))
+                    get_together({runs: [SELECTED]}, r, control, partial(len, range(r, first + 3)))
     assert log.calls()[os.getpid()] == 2
     assert sum(log.calls().values()) == 5 * 6 + 2
     for runs in grid:
@@ -105,7 +108,7 @@ def test_many_designs_share_one_check_and_waste_no_fit(design, log):
 
 
 @pytest.mark.parametrize(("jobs", "for_checks"), [(None, 0), (2, 3)])
-def test_several_methods_share_a_draw_and_need_keep_nothing(log, jobs, for_checks):
+def test_several_methods_share_a_draw(log, jobs, for_checks):
     def covariates(rng, n):
         if n == 33:
             log.note()
@@ -113,13 +116,12 @@ def test_several_methods_share_a_draw_and_need_keep_nothing(log, jobs, for_check
 
     design = ms.Design(covariates, n=33)
     methods = Method(lambda X, y: []), Method(lambda X, y: ["x1"])
-    wanted = {Runs(Task(m, design, 0), jobs, remember=False): [SELECTED] for m in methods}
+    wanted = {Runs(Task(m, design, 0), jobs): [SELECTED] for m in methods}
     with controlled() as control:
         for r in range(10):
             done = get_together(wanted, r, control, partial(len, range(r, 10)))
             assert [bool(done[runs].facts[SELECTED]) for runs in wanted] == [False, True]
     assert sum(log.calls().values()) == 10 + for_checks
-    assert not any(runs.kept for runs in wanted)
 
 
 def test_auto_starts_no_workers_where_this_process_is_one_of_many(monkeypatch):

@@ -226,3 +226,24 @@ def test_only_the_fits_past_the_budget_are_made_again(design, log):
     experiment_of(study).setup.budget.fits = 550_000
     study.values(ms.size), study.values(first_prediction)
     assert log.calls() == {os.getpid(): REPS + (REPS - 5)}
+
+
+def test_a_replication_that_failed_is_not_fitted_again_for_a_later_question():
+    fits = []
+
+    def fragile(X, y):
+        fits.append(1)
+        if y[0] > 0:
+            raise ValueError("no convergence")
+        return closure(X, y)
+
+    design = ms.designs.davey(n=30)
+    study = ms.Study(fragile, design, reps=REPS)
+    study.estimate(ms.type1, ms.failures)
+    later, _ = study.estimate(first_prediction, ms.failures)
+    sound = sum(design.draw(0, r).y[0] <= 0 for r in range(REPS))
+    assert (len(fits), later.reps) == (REPS, sound)
+    assert sound < REPS
+    with pytest.raises(ms.MethodError, match="no convergence"):
+        study.estimate(ms.ped0)
+    assert len(fits) == REPS

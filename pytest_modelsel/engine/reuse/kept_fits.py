@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.engine.control import Control
-from pytest_modelsel.engine.replication import Replication, Task
+from pytest_modelsel.engine.replication import Replication, StoredError, Task
 from pytest_modelsel.engine.reuse.fingerprint import share_state
 from pytest_modelsel.engine.reuse.snapshots import FITS_BUDGET, Snapshot
 from pytest_modelsel.measures.scoring import Fact
@@ -27,6 +27,7 @@ class KeptFits:
     def __init__(self, task: Task, budget: Budget, wanted: bool) -> None:
         self._task, self._budget, self._wanted = task, budget, wanted
         self._fits: dict[int, Snapshot] = {}
+        self._errors: dict[int, StoredError] = {}
         self._spent = self._resident = 0
         self._checked_under: Control | None = None
         self._needs_refit: dict[Fact, bool] = {}
@@ -36,8 +37,11 @@ class KeptFits:
         """Whether to take a copy of the next fit."""
         return self._wanted and self._budget.fits > 0
 
-    def add(self, r: int, fit: Snapshot | None) -> None:
-        """Keep the fit of replication r, if there is room."""
+    def add(self, r: int, fresh: Replication) -> None:
+        """Keep the fit of replication r if there is room, or the error that stands for it."""
+        if fresh.error and fresh.repeatable:
+            self._errors[r] = fresh.error
+        fit = fresh.fit
         if fit is None or r in self._fits or not self.has_room:
             return
         size = len(fit.pickled) + _BYTES_BESIDE_A_PICKLE
@@ -52,10 +56,14 @@ class KeptFits:
 
     def can_answer(self, r: int, facts: Sequence[Fact]) -> bool:
         """Whether `answer` is worth trying."""
+        if r in self._errors:
+            return True
         return r in self._fits and not any(map(self._reads_what_the_method_leaves, facts))
 
     def answer(self, data: Dataset, facts: Sequence[Fact], control: Control) -> Replication | None:
         """These facts about the kept fit on this data set; None if it must be fitted again."""
+        if error := self._errors.get(data.replication):
+            return Replication(dict.fromkeys(facts, error))
         if control is not self._checked_under:
             # If fits share something that was not copied, the earliest has changed the most.
             self._checked_under = control
@@ -71,7 +79,7 @@ class KeptFits:
     def drop(self) -> None:
         """Keep none, now or later."""
         self._budget.fits += self._spent
-        self._fits, self._spent, self._wanted = {}, 0, False
+        self._fits, self._errors, self._spent, self._wanted = {}, {}, 0, False
 
     def _reads_what_the_method_leaves(self, fact: Fact) -> bool:
         if fact not in self._needs_refit:
