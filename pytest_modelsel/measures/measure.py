@@ -1,22 +1,22 @@
-"""Writing measures: narrowing them, taking differences, and comparing them to make claims."""
+"""Writing measures: taking their differences, and comparing them to make claims."""
 
 import math
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal, NoReturn, overload
 
-from pytest_modelsel.arguments import between, one_of
+from pytest_modelsel.arguments import between
 from pytest_modelsel.designs.design import Dataset, Design
 from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.measures.claims import Claim, Nominal
+from pytest_modelsel.measures.narrowing import Narrowable
 from pytest_modelsel.measures.quantity import Quantity, Side, difference_bounds
-from pytest_modelsel.shapes.features import KINDS, Feature
 
 _STRICT = "No simulation can tell < from <=, so claims take <= and >= only."
 
 
-class Measure(Quantity):
+class Measure(Narrowable):
     """One number for each replication. Comparing it makes a claim about its mean.
 
     ``m["x1", "x2"]`` narrows it to some variables; the name of a group stands for its members.
@@ -34,155 +34,8 @@ class Measure(Quantity):
     power[x5] - power[x1] between 0 and 0.3
     """
 
-    __iter__ = None
     __array_ufunc__ = None
     __hash__ = Quantity.__hash__
-
-    def __getitem__(self, names: Any) -> "Measure":
-        if not self.by_variable or self.variables is not None:
-            state = "already names its variables" if self.by_variable else "is about the whole fit"
-            raise ClaimError(f"{self} {state}.", f"Leave out [{names!r}].")
-        if not (variables := tuple(dict.fromkeys(_names(names)))):
-            raise ClaimError(f"{self}[] names no variable.", "Name one, or leave out the brackets.")
-        return replace(self, variables=variables)
-
-    def by_group(self) -> "Measure":
-        """The measure with the design's groups in place of its variables.
-
-        A group is true, or selected, if any of its members is, and its score is that of its best
-        member. A variable in no group is a group of its own. Forced and ignored variables select
-        no group, and a group that is true only through them is left out.
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> design = ms.designs.davey(groups={"last true": ["x5", "x6"]})
-        >>> study = ms.Study(lambda X, y: ["x1", "x6"], design, reps=2)
-        >>> study.estimate(ms.fdr).value, study.estimate(ms.fdr.by_group()).value
-        (0.5, 0.0)
-        """
-        if not self.groupable:
-            raise ClaimError(
-                f"{self} cannot be counted by group.",
-                "Use by_group() on a measure of selection or of scores, such as ms.fdr or ms.auc.",
-            )
-        return replace(self, grouped=True)
-
-    def ignoring(self, *names: Any) -> "Measure":
-        """The measure without some variables, which then count as neither right nor wrong.
-
-        Parameters
-        ----------
-        *names : str
-            Variables or groups, such as the near neighbours of a true variable.
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.fdr.ignoring("x3", "x4") <= 0.2
-        fdr.ignoring(x3, x4) <= 0.2
-        """
-        if not self.by_variable:
-            raise ClaimError(
-                f"{self} is about the whole fit, so it cannot ignore a variable.",
-                "Use ignoring() on a measure that counts variables, such as ms.fdr.",
-            )
-        if not (added := [name for given in names for name in _names(given)]):
-            raise ClaimError(f"{self}.ignoring() names no variable.", "Name one, or leave it out.")
-        return replace(self, ignored=tuple(dict.fromkeys([*self.ignored, *added])))
-
-    def feature(self, which: str | Feature) -> "Measure":
-        """The measure for one kind of feature.
-
-        Parameters
-        ----------
-        which : {"monotonicity", "extrema", "slope", "inflection"} or a feature from ``ms.shapes``
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.type2_shape["x1"].feature("extrema")
-        type2_shape[x1].feature(extrema)
-        """
-        if not self.by_feature or self.shape is not None:
-            raise ClaimError(
-                f"{self} cannot be narrowed to a feature.",
-                'Write, say, ms.type2_shape["x1"].feature("extrema").',
-            )
-        if not isinstance(which, Feature):
-            one_of("feature", which, KINDS, ClaimError)
-        return replace(self, shape=which)
-
-    def given_selected(self) -> "Measure":
-        """The measure among the variables that were selected.
-
-        A replication that selects none of those counted is left out.
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.coverage.given_selected() >= ms.nominal(0.95)
-        coverage.given_selected() >= nominal(0.95, slack=0.025)
-        """
-        return self._with_denominator("given_selected")
-
-    def unconditional(self) -> "Measure":
-        """The measure when a dropped variable is not rejected, with estimate 0 and interval [0, 0].
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.rejection(0.05)["x2"].unconditional() >= 0.8
-        rejection(0.05)[x2].unconditional() >= 0.8
-        """
-        return self._with_denominator("unconditional")
-
-    def median(self) -> "Measure":
-        """The measure, summed up by its median in place of its mean.
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.pmse.median() <= 1
-        median pmse <= 1
-        """
-        return self.quantile(0.5)
-
-    def quantile(self, q: float) -> "Measure":
-        """The measure, summed up by a quantile in place of its mean.
-
-        Parameters
-        ----------
-        q : float
-            Between 0 and 1.
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.size.quantile(0.9) <= 12
-        size.quantile(0.9) <= 12
-        """
-        if self.level is not None:
-            raise ClaimError(f"{self} is a quantile already.", "Take one quantile.")
-        return replace(self, level=between("A quantile's level", q, 0, 1, ClaimError))
-
-    def capped(self, size: float) -> "Measure":
-        """The measure, with each value counted as at most this in size.
-
-        Parameters
-        ----------
-        size : float
-            It takes the place of the cap that a claim on an unbounded mean would be given.
-
-        Examples
-        --------
-        >>> import pytest_modelsel as ms
-        >>> ms.pmse.capped(3) <= 1.2
-        pmse.capped(3) <= 1.2
-        """
-        least = max(self.bounds[0], -self.bounds[1], 0)
-        size = between(f"The cap of {self}", size, least, error=ClaimError)
-        return replace(self, cap=min(size, self.cap or size))
 
     def of(self, method: Any) -> "Operand":
         """The measure for another method, on identical data and random streams.
@@ -305,16 +158,6 @@ class Measure(Quantity):
         level, slack = (limit.level, limit.slack) if isinstance(limit, Nominal) else (limit, 0.0)
         return Claim(self, *_limits(side, _limit(level)), slack)
 
-    def _with_denominator(self, which: Literal["given_selected", "unconditional"]) -> "Measure":
-        if self.denominator is not None:
-            raise ClaimError(f"{self} has its denominator already.", f"Leave out .{which}().")
-        if not self.by_selection:
-            raise ClaimError(
-                f"{self} counts every variable in the same way, whether or not it is selected.",
-                f"Leave out .{which}(), which is for measures such as rejection and coverage.",
-            )
-        return replace(self, denominator=which)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Operand(Side):
@@ -382,12 +225,6 @@ class Operand(Side):
             f"{self} is a limit, and claims nothing by itself.",
             f"Compare a measure with it, as in {self.measure} <= {self}.",
         )
-
-
-def _names(given: Any) -> list[str]:
-    """One name, or each of several."""
-    is_one = isinstance(given, str) or not hasattr(given, "__iter__")
-    return [str(given)] if is_one else [str(name) for name in given]
 
 
 def _operand(given: Measure | Operand) -> Operand:
