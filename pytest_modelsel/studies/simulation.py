@@ -12,7 +12,7 @@ import cloudpickle
 
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.engine.control import controlled
-from pytest_modelsel.engine.replication import Task
+from pytest_modelsel.engine.replication import Task, is_users_fact
 from pytest_modelsel.engine.reuse.editions import Editions
 from pytest_modelsel.engine.runs import AskAgain, Budget, Runs
 from pytest_modelsel.errors import BaselineError, NothingToCountError, Place, WorkerError
@@ -184,8 +184,8 @@ class Simulation:
             start, is_rival = self.place(sampling.first, sampling.seed), rival is not None
             tolerant = sampling.tolerant and (sampling.tolerates_rivals or not is_rival)
             measured = Measured(measure, runs, start, tolerant, sampling.optional, is_rival)
-            if measure.is_users:
-                self._drop_if_changed(runs, *measured.scorer.facts)
+            for fact in filter(is_users_fact, measured.scorer.facts) if measure.is_users else ():
+                self._drop_if_changed(runs, fact)
             return measured
         parts = []
         for side in measure.sides:
