@@ -67,6 +67,11 @@ def erring(excess: Callable[[np.random.Generator], float]) -> Subject:
     return Subject(err, ONE)
 
 
+def keep_by_rows(X, y, rng):
+    """The coin, by other draws for each number of rows. A grid gives each design the same `rng`."""
+    return rng.random(X.shape)[-1] < RATE
+
+
 def wobble(X, y, rng):
     """A line whose slope has variance 1, so that variability is the variance of x."""
     slope = rng.normal(1)
@@ -185,8 +190,11 @@ KINDS = {
     "nominal, at level + slack": Kind(
         COIN, lambda d: ms.type1 <= ms.nominal(RATE / 1.5), wrong=("pass",)
     ),
-    "grid of 4": Kind(replace(COIN, design=FOUR), _at_most(ms.type1, RATE)),
-    "worst of 4": Kind(replace(COIN, design=ms.worst(FOUR, fits=60)), _at_most(ms.type1, RATE)),
+    "grid of 4, equal": Kind(replace(COIN, design=FOUR), _at_most(ms.type1, RATE)),
+    "grid of 4, independent": Kind(Subject(keep_by_rows, FOUR), _at_most(ms.type1, RATE)),
+    "worst of 4, independent": Kind(
+        Subject(keep_by_rows, ms.worst(FOUR, fits=60)), _at_most(ms.type1, RATE)
+    ),
 }
 
 

@@ -27,8 +27,13 @@ class Counted:
 
 
 def keeping(rate: float, bad_rows: int = 0) -> Counted:
-    """Keeps each of five noise variables at this rate, but at 0.4 on one number of rows."""
-    return Counted(lambda X, y, rng: rng.random(6) < (0.4 if len(X) == bad_rows else rate))
+    """Keeps each of five noise variables at this rate, but at 0.4 on one number of rows.
+
+    Each number of rows has draws of its own, or the bad design would always look the worst.
+    """
+    return Counted(
+        lambda X, y, rng: rng.random(X.shape)[-1] < (0.4 if len(X) == bad_rows else rate)
+    )
 
 
 def benjamini_hochberg(X, y, rng):
