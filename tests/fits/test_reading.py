@@ -52,6 +52,7 @@ def test_names_positions_and_masks_are_read(read, normal, returned):
         (None, "returned None"),
         (object(), r"(?s)neither predictions nor a selection.*ms\.Fit\(predict=predict\)"),
         (ms.Fit(selected=["x1"], nonlinear=["x2"]), "nonlinear, but not selected"),
+        (ms.Fit(interactions={("x1", "x2"): False}), "those that interact"),
         (ms.Fit(predict=np.zeros(3)), "needs a function"),
         (ms.Fit(coefficients=np.ones(5)), "which variable each is for"),
         (ms.Fit(predict=lambda X: X[["x1", "x2"]]), "one number for each row"),

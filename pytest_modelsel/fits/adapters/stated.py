@@ -128,6 +128,11 @@ def _by_name(what: str, given: Any, data: Dataset) -> dict[str, Any] | None:
 
 def _pairs(given: Any, data: Dataset) -> frozenset[Pair]:
     columns = data.columns
+    if isinstance(given, Mapping):
+        raise FitError(
+            "Fit(interactions=...) is a dict, whose values may rule some of its pairs out.",
+            "Give those that interact, as in [pair for pair in found if found[pair]].",
+        )
     if isinstance(given, pd.DataFrame) and set(given.index) == set(given.columns) == set(columns):
         given = given.loc[list(columns), list(columns)].to_numpy()
     if isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (len(columns),) * 2:
