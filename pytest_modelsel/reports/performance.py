@@ -2,6 +2,7 @@
 
 import builtins
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,10 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.arguments import one_of
+from pytest_modelsel.display.names import distinct
 from pytest_modelsel.display.palette import BLUE, FAINT, GREEN, GREY, INK, ORANGE, SKY, VERMILION
+from pytest_modelsel.display.table import scale
+from pytest_modelsel.display.text import printable
 from pytest_modelsel.errors import FitError, InputError
 from pytest_modelsel.measures import inference
 from pytest_modelsel.measures.custom import measure as as_measure
@@ -33,6 +37,9 @@ _MARKERS, _LINES = "osD^vP", ("-", "--", "-.", ":", (0, (5, 1)))
 
 _Z = 1.96
 _MOST_PANELS = 60
+
+#: Stands for the infinite end of an interval, which a measure cannot return.
+_ENDLESS = 1e300
 
 
 def by(results: Comparison, x: str | None = None, measures: Measures = None) -> "Figure":
@@ -60,7 +67,8 @@ def by(results: Comparison, x: str | None = None, measures: Measures = None) -> 
     table = _table(results, measures)
     x = one_of("keyword", results.keywords[0] if x is None else x, results.keywords)
     others = [name for name in results.keywords if name != x]
-    settings = [", ".join(f"{k} = {_text(row[k])}" for k in others) for _, row in table.iterrows()]
+    texts = [f"{name} = " + _texts(table[name]) for name in others]
+    settings = [", ".join(parts) for parts in builtins.zip(*texts, strict=True)] or ""
     table = table.assign(setting=settings, position=_positions(table[x]))
     rows, columns = table["measure"].unique(), table["setting"].unique()
     if len(rows) * len(columns) > _MOST_PANELS:
@@ -69,16 +77,22 @@ def by(results: Comparison, x: str | None = None, measures: Measures = None) -> 
             "Name fewer measures, or use ms.plots.nested_loop().",
         )
     across = len(columns) if len(columns) > 1 else min(len(rows), 3)
-    figure, axes = _grid(len(rows) * len(columns), 2.6, 2.1, across)
     styles, ticks = _styles(table), table.drop_duplicates("position").sort_values("position")
     is_named = not pd.api.types.is_numeric_dtype(table[x])
+    labels = list(distinct(_texts(ticks[x]), 30).values())
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(labels)) > 28 else {}
+    below = 0.045 * max(map(len, labels)) if slant else 0
+    width = max(2.6, 0.4 * len(labels) + below if is_named else 0)
+    figure, axes = _grid(len(rows) * len(columns), width, 2.1 + below, across)
     for k, ax in enumerate(axes):
         row, column = divmod(k, len(columns))
         panel = table[(table["measure"] == rows[row]) & (table["setting"] == columns[column])]
-        for method, style in styles.items():
-            _trend(ax, panel[panel["method"] == method].sort_values("position"), style, is_named)
-        labels = [short(_text(value), 22) for value in ticks[x]]
-        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(labels)) > 28 else {}
+        for place, (method, style) in enumerate(styles.items()):
+            own = panel[panel["method"] == method].sort_values("position")
+            if is_named:  # side by side, so that no method hides another
+                own = own.assign(position=own["position"] + 0.6 * (place + 0.5) / len(styles) - 0.3)
+                ax.set_xlim(-0.5, len(labels) - 0.5)
+            _trend(ax, own, style, is_named)
         ax.set_xticks(ticks["position"], labels, **LITERAL, **slant)
         ax.grid(axis="y", color=FAINT, linewidth=0.6)
         if column == len(columns) - 1:
@@ -89,7 +103,7 @@ def by(results: Comparison, x: str | None = None, measures: Measures = None) -> 
             ax.set_title(short(columns[column], 36), fontsize=9, **LITERAL)
         if k >= len(axes) - across:
             ax.set_xlabel(x, fontsize=9, **LITERAL)
-    _legend(figure, styles)
+    _legend(figure, styles, table)
     return figure
 
 
@@ -133,7 +147,7 @@ def nested_loop(results: Comparison, measures: Measures = None) -> "Figure":
         for edge in outer.tolist() if len(keywords) > 1 else ():
             ax.axvline(edge, color=FAINT, lw=0.8, zorder=0)
     _loops(key, designs[keywords])
-    _legend(figure, {name: style | {"marker": ""} for name, style in styles.items()})
+    _legend(figure, {name: style | {"marker": ""} for name, style in styles.items()}, table)
     return figure
 
 
@@ -142,7 +156,7 @@ def zip(study: Study, variable: str) -> "Figure":
 
     This is the zip plot of Morris, White and Crowther (2019). The colour changes at the coverage,
     and the dashed lines are 1.96 Monte Carlo errors on either side of it. Replications that drop
-    the variable are left out, and the title counts them.
+    the variable, or in which the method fails, are left out, and the title counts them.
 
     Parameters
     ----------
@@ -162,15 +176,22 @@ def zip(study: Study, variable: str) -> "Figure":
     require()
     simulation, name = experiment_of(study).single("A figure"), str(variable)
     wanted = [inference.coverage[name].given_selected(), _end(name, 0), _end(name, 1)]
-    covered, low, high = (s.array() for s in simulation.survey(wanted, None, Sampling()))
+    found = simulation.survey(wanted, None, Sampling(tolerant=True))
+    covered, low, high = (series.array() for series in found)
+    failed = len(found[0].sources[0].failed)
     drawn, true = ~np.isnan(covered), simulation.design.truth.slopes.get(name) or 0.0
     if not (n := int(drawn.sum())):
-        raise FitError(f"{name} was selected in no replication.", "Draw another variable.")
+        why = f" The method failed in {failed}, {found[0].first_failure}" if failed else ""
+        raise FitError(f"{name} was selected in no replication.{why}", "Draw another variable.")
     covered, low, high = covered[drawn] == 1, low[drawn], high[drawn]
     with np.errstate(divide="ignore", invalid="ignore"):
         distance = np.nan_to_num(np.abs(low + high - 2 * true) / (high - low))
     centiles = 100 * (np.lexsort((distance, ~covered)).argsort() + 0.5) / n
     figure, (ax,) = _grid(1, 4.2, 4.0, 1)
+    ends = np.array([*low, *high, true])
+    ends = ends[np.abs(ends) < _ENDLESS]
+    ax.set_xlim(edges := scale(ends.tolist()))
+    low, high = np.clip([low, high], *edges)
     width = min(max(200 / n, 0.3), 2.0)
     for which, colour, word in ((covered, SKY, "covers"), (~covered, VERMILION, "misses")):
         ax.hlines(centiles[which], low[which], high[which], colors=colour, lw=width)
@@ -182,6 +203,7 @@ def zip(study: Study, variable: str) -> "Figure":
     ax.axvline(true, color=INK, lw=1, label=f"truth, {true:.3g}")
     among = f"{n} replications" if n == len(drawn) else f"the {n} of {len(drawn)} that select it"
     title = f"{short(simulation.method.label, 48)}\ncoverage {share:.1%}, in {among}"
+    title += f"\nthe method failed in {failed}" if failed else ""
     ax.set_title(title, fontsize=9, **LITERAL)
     ax.set_xlabel(f"interval for the coefficient of {short(name, 24)}", fontsize=9, **LITERAL)
     ax.set_ylabel("centile of |z| against the truth", fontsize=9)
@@ -192,7 +214,8 @@ def zip(study: Study, variable: str) -> "Figure":
 
 def _end(name: str, which: int) -> Measure:
     def interval(fit: Any, data: Any) -> float | None:
-        return fit.intervals[name][which] if name in fit.intervals else None
+        ends = fit.intervals.get(name)
+        return None if ends is None else min(max(ends[which], -_ENDLESS), _ENDLESS)
 
     return as_measure(interval)
 
@@ -264,25 +287,31 @@ def _align(axes: Sequence["Axes"]) -> None:
 
 def _loops(ax: "Axes", designs: pd.DataFrame) -> None:
     """A step line for each keyword, the outermost at the top."""
-    edges = np.arange(len(designs) + 1)
-    for depth, name in enumerate(designs):
-        codes, values = pd.factorize(designs[name])
-        ax.stairs(0.5 * codes / max(codes.max(), 1) - depth, edges, baseline=None, color=GREY, lw=1)
-        text = short(f"{name}: {', '.join(map(_text, values))}", 120)
-        ax.text(0.005 * len(designs), 0.56 - depth, text, fontsize=8, color=INK, **LITERAL)
-    ax.set(ylim=(0.85 - designs.shape[1], 0.9), yticks=[])
+    edges, level = np.arange(len(designs) + 1), 0.0
+    for name in designs:
+        codes, values = pd.factorize(_texts(designs[name]))
+        text = textwrap.fill(printable(f"{name}: {', '.join(values)}"), 100, max_lines=6)
+        level -= 1 + 0.35 * text.count("\n")
+        ax.stairs(0.5 * codes / max(codes.max(), 1) + level, edges, baseline=None, color=GREY, lw=1)
+        ax.text(0.005 * len(designs), level + 0.6, text, fontsize=8, color=INK, **LITERAL)
+    ax.set(ylim=(level - 0.15, 0), yticks=[])
     ax.set_xlabel(f"{len(designs)} designs, in order", fontsize=9)
     ax.spines[["left", "bottom"]].set_visible(False)
     grid = ax.get_gridspec()
     assert grid is not None
-    grid.set_height_ratios([1.0] * (grid.nrows - 1) + [0.3 * designs.shape[1]])
+    grid.set_height_ratios([1.0] * (grid.nrows - 1) + [-0.3 * level])
 
 
-def _legend(figure: "Figure", styles: dict[str, dict[str, Any]]) -> None:
+def _legend(figure: "Figure", styles: dict[str, dict[str, Any]], table: pd.DataFrame) -> None:
+    """A method that failed is marked, since its points rest on the replications that were left."""
     from matplotlib.lines import Line2D
 
     handles = [Line2D([], [], **style, ms=4, lw=1.2) for style in styles.values()]
-    labels = [short(name, 40) for name in styles]
+    lost = table.groupby("method")["failed"].max() if "failed" in table else dict[str, int]()
+    labels = [
+        f"{label} (up to {lost[name]} replications lost)" if lost.get(name) else label
+        for name, label in distinct(styles, 40).items()
+    ]
     fitting = int(13 * figure.get_figwidth() // (max(map(len, labels)) + 7))
     columns = min(len(labels), max(fitting, 1))
     # The names are set afterwards, since Matplotlib may hide one that starts with an underscore.
@@ -294,5 +323,7 @@ def _legend(figure: "Figure", styles: dict[str, dict[str, Any]]) -> None:
         text.set(text=label, **LITERAL)
 
 
-def _text(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def _texts(values: "pd.Series[Any]") -> "pd.Series[str]":
+    """A keyword's values, with more digits if two would otherwise print alike."""
+    texts = values.map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
+    return texts if texts.nunique() == values.nunique(dropna=False) else values.map(str)

@@ -114,7 +114,7 @@ class Comparison:
         return table.assign(value=np.concatenate([cell.values for cell in self._cells]))
 
     def __repr__(self) -> str:
-        return "\n".join([repr(self.summary()), *self.notes])
+        return "\n".join([self.summary().to_string(index=False, max_rows=60), *self.notes])
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)

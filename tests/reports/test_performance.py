@@ -56,6 +56,29 @@ def test_the_zip_plot_changes_colour_at_the_coverage():
     assert ((covers[:, 0, 0] <= 1) & (covers[:, 1, 0] >= 1)).all()
 
 
+def test_the_zip_plot_draws_endless_intervals_and_counts_failures():
+    def one_sided(X, y):
+        return ms.Fit(["x1"], intervals={"x1": (y[0] * (1 // int(y[1] > 0)), np.inf)})
+
+    design = ms.designs.davey(40)
+    lows = [y[0] for y in (design.draw(0, r).y for r in range(20)) if y[1] > 0]
+    (ax,) = drawn(performance.zip(ms.Study(one_sided, design, reps=20), "x1")).axes
+    ends = np.array([line for lines in ax.collections for line in lines.get_segments()])[..., 0]
+    assert sorted(ends[:, 0]) == sorted(lows)
+    assert set(ends[:, 1]) == {ax.get_xlim()[1]}
+    assert ax.get_title().endswith(f"failed in {20 - len(lows)}")
+
+
+def test_no_method_or_design_hides_another_and_failures_are_told(coin, tiny):
+    grid = ms.Grid(lambda kind, snr: tiny.replace(snr=snr), kind=["a", "b"], snr=[1, 1 + 1e-9])
+    methods = {"sound": coin(0), "twin": coin(0), "broken": lambda X, y: 1 / 0}
+    figure = drawn(performance.by(compare(methods, grid, ms.size, reps=3), x="kind"))
+    assert [ax.get_title() for ax in figure.axes] == ["snr = 1.0", "snr = 1.000000001"]
+    sound, twin, _ = (bars.lines[0].get_xdata() for bars in figure.axes[0].containers)
+    assert (sound < twin).all()
+    assert figure.legends[0].get_texts()[2].get_text() == "broken (up to 3 replications lost)"
+
+
 def test_bad_arguments_are_refused(results, coin, tiny):
     with pytest.raises(ms.InputError, match="no keyword 'p'"):
         performance.by(results, x="p")

@@ -67,6 +67,11 @@ def test_a_measure_with_nothing_to_count_on_one_design_is_missing_there(coin, ti
     assert (np.isnan(table.estimate[0]), table.reps.tolist()) == (True, [0, 2])
 
 
+def test_printing_leaves_out_no_column(coin, tiny):
+    lines = repr(compare({"long" * 30: coin(0)}, tiny, ms.size, reps=2)).splitlines()
+    assert lines[0].split() == ["method", "measure", "estimate", "mcse", "reps"]
+
+
 def test_names_stay_text_in_a_notebook(coin, tiny):
     assert "<b>" not in compare({"<b>": coin(0)}, tiny, [ms.size], reps=2)._repr_html_()
 
