@@ -94,6 +94,8 @@ class MeasureRow:
     ----------
     reps, lacking, tried : int
         The replications that gave a value, those that gave none, and all that were looked at.
+    failed : int
+        Those of the `lacking` that were lost because a method failed, be it a rival.
     denominator : str
         How variables that were not selected count, if there is a choice.
     refusal : str
@@ -107,6 +109,7 @@ class MeasureRow:
     reps: int
     lacking: int
     tried: int
+    failed: int = 0
     denominator: str = ""
     refusal: str = ""
     is_asked: bool = False

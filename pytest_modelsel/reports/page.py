@@ -13,6 +13,7 @@ from pytest_modelsel.display import palette, table, text
 from pytest_modelsel.records import Record, Run, Verdict
 from pytest_modelsel.records.detail import Absent, Curves, Histogram, Inclusion
 from pytest_modelsel.reports import canvas, panels, references, wording
+from pytest_modelsel.reports.data.curves import SAMPLE
 from pytest_modelsel.reports.data.facts import MOST_PANELS
 from pytest_modelsel.reports.data.recipe import SIZEABLE
 from pytest_modelsel.reports.sections import Section, sections
@@ -53,6 +54,7 @@ class Page:
             references=references,
             strokes=panels.CURVES,
             themed=canvas.themed,
+            sample=SAMPLE,
             most_panels=MOST_PANELS,
             sizeable=SIZEABLE,
         )

@@ -7,11 +7,17 @@ from collections.abc import Sequence
 from pytest_modelsel.display import text
 from pytest_modelsel.display.table import Standing
 from pytest_modelsel.records import Failure, Record, Run
-from pytest_modelsel.records.detail import MeasureRow
+from pytest_modelsel.records.detail import MeasureRow, Recipe
 from pytest_modelsel.reports.sections import Part
 
 #: The module before the name of one of our exceptions.
 _OUR_MODULE = re.compile(r"^pytest_modelsel[\w.]*\.(?=\w+: )")
+
+_FAMILIES = {
+    "Cox": "an exponential survival time, censored by an independent exponential time",
+    "ordinal": "ordinal with proportional odds",
+}
+_PARAMETERS = {"censoring": "a censored share of {:.4g}", "classes": "{:g} classes"}
 
 
 def headline(run: Run) -> tuple[Standing, str]:
@@ -61,10 +67,9 @@ def remarks(row: MeasureRow, part: Part) -> list[str]:
     """Why a row lacks replications, and why the page has another value for its measure."""
     found = []
     if row.lacking:
-        cause = "the method failed, or there was" if part.findings.failed else "there was"
-        cause += " nothing to count"
-        if row.lacking == part.findings.failed and row.tried == part.findings.reps:
-            cause = "the method failed"
+        cause = "a fit failed" if row.failed else "there was nothing to count"
+        if 0 < row.failed < row.lacking:
+            cause = f"{row.failed} since a fit failed, and the others had nothing to count"
         found.append(f"{row.lacking} of {row.tried} replications are left out: {cause}")
     if row.is_asked and row.tried < part.findings.reps:
         found.append(f"taken in the first {row.tried} replications only")
@@ -85,7 +90,16 @@ def refusals(rows: Sequence[MeasureRow]) -> dict[str, list[str]]:
     return found
 
 
+def response(recipe: Recipe) -> str:
+    """The distribution of y, to follow "The response was"."""
+    family = _FAMILIES.get(recipe.family, recipe.family or "drawn by the design's own function")
+    parameters = (
+        _PARAMETERS.get(name, name.replace("_", " ") + " {:.4g}").format(value)
+        for name, value in recipe.parameters.items()
+    )
+    return ", with ".join(filter(None, [family, " and ".join(parameters)]))
+
+
 def signal(terms: Sequence[str]) -> str:
     """The sum of the formulas of a design's effects."""
-    first, *rest = terms
-    return " ".join([first, *(f"- {t[1:]}" if t.startswith("-") else f"+ {t}" for t in rest)])
+    return " + ".join(terms).replace(" + -", " - ")

@@ -36,7 +36,7 @@ KINDS = {
     "classes": ({"effects": {"x1": [1, 0]}, "family": "multinomial"}, "multinomial", NO_CURVES),
     "counts": ({"family": "negative_binomial"}, "mean count 2 and dispersion 0.5", ALL),
     "ordinal": ({"family": "ordinal"}, "on the cumulative logit scale", ALL),
-    "cox": ({"family": "cox"}, "censoring 0.3", ALL - {"pmse"}),
+    "cox": ({"family": "cox"}, "censored share of 0.3", ALL - {"pmse"}),
     "own": ({"family": ms.Family(exponential)}, "own function", {"inclusion", "effects"}),
 }
 

@@ -176,7 +176,27 @@ def test_what_was_simulated_can_be_pasted_into_a_paper(recorded, page, parsed):
     ):
         assert part in text
     assert not re.search(r"--modelsel|\byou\b|[Rr]eplay", text)
-    assert f"{failed} of 12 replications are left out: the method failed" in parsed(html).text
+    assert f"{failed} of 12 replications are left out: a fit failed" in parsed(html).text
+
+
+def test_a_rivals_failures_are_not_taken_for_nothing_to_count(recorded, page, parsed, small):
+    def rival(X, y):
+        return [0 // int(y[0] > 0)]
+
+    failed = sum(small.draw(0, r).y[0] <= 0 for r in range(12))
+    study = ms.Study(lambda X, y: ["x1"], small, reps=12)
+    record = recorded(study, ms.size <= ms.size.of(rival) + 0.5, ms.failures <= 0.5)
+    assert f"{failed} of 12 replications are left out: a fit failed" in parsed(page([record])).text
+
+
+def test_the_methods_text_names_what_rests_on_the_first_replications(recorded, page, parsed):
+    design = ms.Design(ms.covariates.normal(2), {"x1": -1.0}, n=30, family="cox")
+    study = ms.Study(lambda X, y: ms.Fit(linear_predictor=lambda X: -X["x1"]), design, reps=32)
+    text = parsed(page([recorded(study, ms.ped0 <= 1)])).text
+    assert re.search(r"The first 30 data sets alone gave [^.]*concordance", text)
+    assert not re.search(r"alone gave [^.]*ped0", text)
+    assert re.search(r"\d - 1 \* x1\. The response was an exponential survival time", text)
+    assert "cap. The software" in text
 
 
 def test_a_method_that_always_fails_still_gets_a_page(recorded, page, parsed, small):

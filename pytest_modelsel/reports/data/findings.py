@@ -141,6 +141,7 @@ def measure_row(noted: Noted, series: Series, is_asked: bool = False) -> Measure
     value, mcse = (
         0.0 if abs(x) < _ROUNDING * size else float(x) for x in (found.value, found.mcse)
     )
+    spoilt = {r // series.span for source in series.sources for r in source.failed}
     return MeasureRow(
         name=str(measure),
         meaning=_meaning(measure),
@@ -149,6 +150,7 @@ def measure_row(noted: Noted, series: Series, is_asked: bool = False) -> Measure
         reps=found.reps,
         lacking=len(series.values) * series.span - found.reps,
         tried=max(source.taken for source in series.sources),
+        failed=series.span * len(spoilt.intersection(range(len(series.values)))),
         denominator=_DENOMINATORS[measure.denominator] if measure.by_selection else "",
         refusal="" if found.reps else noted.refusal(series, "This"),
         is_asked=is_asked,
