@@ -13,6 +13,7 @@ from benchmarks.timing import Row
 REPS, ROUNDS = 40, 25
 FIT = "lm(y ~ x1 + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)"
 CURVED = "lm(y ~ x1 + I(x1^2) + x3 + x4a + x5 + x6 + x8 + x10 + x11, X)"
+GAM = "mgcv::gam(y ~ s(x1, k = 5) + x3 + x4a + x5 + x6 + x8 + x10 + x11, data = X)"
 LASSO = "glmnet::glmnet(as.matrix(X), y, lambda = 0.05)"
 
 #: The same work in R alone, on data of the same size: a fit, and a prediction for each size given.
@@ -88,4 +89,5 @@ def run() -> Iterator[Row]:
     yield from cost("lm with a curve", CURVED, "predict(model, X)", 0)
     predict = "predict(model, as.matrix(X))"
     yield from cost("glmnet", LASSO, predict, 3, predict=f"function(model, X) {predict}")
+    yield from cost("gam", GAM, "predict(model, X)", 4)
     yield memory()

@@ -86,13 +86,13 @@ def listed_measures(design: Design) -> list[Measure]:
 def note(simulation: Simulation, facts: Sequence[Fact]) -> "Noted":
     """Run the replications of an estimate as far as they lack these facts, and read them."""
     reps = simulation.settings.estimate_reps
-    simulation.survey([_needing(facts)], min(reps, _MOST_WITH_SIZE))
-    simulation.survey([_needing([fact for fact in facts if not fact.size])], reps)
+    simulation.survey([_needing(fact) for fact in facts], min(reps, _MOST_WITH_SIZE))
+    simulation.survey([_needing(fact) for fact in facts if not fact.size], reps)
     return Noted(simulation, most=reps)
 
 
-def _needing(facts: Sequence[Fact]) -> Measure:
-    return Measure("This figure", lambda *_: Scorer(tuple(facts), lambda *_: 0.0), is_users=True)
+def _needing(fact: Fact) -> Measure:
+    return Measure("This figure", lambda *_: Scorer((fact,), lambda *_: 0.0), is_users=True)
 
 
 class Noted:
