@@ -160,7 +160,7 @@ class _Judge:
         positions = order[: max(most // _REPS_EACH, 2)].tolist()
         sampling = replace(self._sampling, first=SEARCH, tolerates_rivals=False)
         new_trial = partial(self._trial, claim, sampling, len(positions))
-        sweep = Sweep(claim, grid, positions, new_trial)
+        sweep = Sweep(claim, grid, positions, new_trial, order[len(positions) :].tolist())
         pilots: list[Series] = []
 
         def shared_pilot(trial: Trial) -> Series:

@@ -24,12 +24,15 @@ class Sweep:
     passed_over : dict
         For each design that the claim does not apply to, the reason.
     refuted : Trial or None
+    spare : list
+        Positions that take the place of those that are passed over, the last first.
     """
 
     claim: Claim
     grid: Grid
     positions: Sequence[int]
     new_trial: Callable[[int], Trial]
+    spare: list[int] = field(default_factory=list)
     trials: dict[int, Trial] = field(default_factory=dict)
     passed_over: dict[int, str] = field(default_factory=dict)
     refuted: Trial | None = None
@@ -52,14 +55,16 @@ class Sweep:
             _, turn, position = heapq.heappop(queue)
             try:
                 trial = self.trials.get(position) or self._begin(position, pilot)
-                if trial is None:
-                    continue
-                self._advance(position, feeder, later(position))
+                if trial is not None:
+                    self._advance(position, feeder, later(position))
             except RivalError as error:
                 self.trials.pop(position, None)
                 self.passed_over[position] = error.cause.splitlines()[0]
-                continue
-            if not trial.ended:
+                trial = None
+            if trial is None:
+                if self.spare:
+                    heapq.heappush(queue, (-UNTRIED, turn, self.spare.pop()))
+            elif not trial.ended:
                 heapq.heappush(queue, (-self._suspicions[position].priority, turn, position))
             elif trial.outcome() == "fail":
                 self.refuted = trial

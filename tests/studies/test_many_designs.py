@@ -130,6 +130,12 @@ def test_the_worst_design_is_judged_on_fresh_replications_and_a_pass_speaks_of_i
     assert "says nothing of the other designs" in verdict.notes[0]
 
 
+def test_a_search_replaces_the_designs_that_it_passes_over(tiny):
+    grid = ms.Grid([*(tiny.replace(effects={}, n=n) for n in range(2, 30)), tiny])
+    (verdict,) = ms.Study(lambda X, y: [], ms.worst(grid, fits=6)).shows(ms.type2 <= 0.5).verdicts
+    assert (verdict.outcome, verdict.position) == ("fail", 28)
+
+
 def test_a_paired_search_with_a_cap_keeps_to_its_fits():
     fits = []
 
