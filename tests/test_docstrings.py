@@ -22,7 +22,7 @@ METHODS = [
     *(ms.Design.draw, ms.Design.replace, ms.Design.describe, ms.Grid.label),
     *(
         function
-        for kind in (ms.Study, ms.Measure, ms.Comparison)
+        for kind in (ms.Study, *ms.Measure.__mro__, ms.Comparison)
         for name, function in vars(kind).items()
         if inspect.isfunction(function) and not name.startswith("_")
     ),

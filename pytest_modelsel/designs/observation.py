@@ -47,7 +47,7 @@ def observed(
         raise DesignError("observe(rng, X, y) put infinite values in X.", _SAME_ROWS)
     if fault := family.impossible(seen_response):
         raise DesignError(
-            f"observe(rng, X, y) gave a {family.title} response with {fault}.",
+            f"observe(rng, X, y) gave {family.a_response} with {fault}.",
             "Give y only values that its family can take.",
         )
     if _moved_together(np.vstack([block, response]), np.vstack([seen, seen_response]), len(block)):

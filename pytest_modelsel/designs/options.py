@@ -95,7 +95,7 @@ def checked_snr(arguments: Mapping[str, Any], family: BaseFamily) -> float | Non
         raise DesignError("snr and error_variance both set the noise.", "Give one of them.")
     if noiseless and not family.sets_noise:
         raise DesignError(
-            f"A {family.title} response is always random, so snr cannot be infinite.",
+            f"snr cannot be infinite, since {family.a_response} is always random.",
             "Give a finite snr, or write the response yourself with ms.Family(draw=...).",
         )
     if noiseless and not has_signal:

@@ -195,7 +195,7 @@ def label(method: Any) -> str:
         text = f"{label(method.func)}({', '.join(given)})"
     elif inspect.isroutine(method) or isinstance(method, type):
         text = method.__name__
-    elif isinstance(getattr(method, "steps", None), list):
+    elif hasattr(type(method), "named_steps"):
         text = f"{type(method).__name__}({', '.join(label(step) for _, step in method.steps)})"
     elif inspect.getattr_static(method, "__repr__") is object.__repr__:
         text = f"{type(method).__name__}()"

@@ -159,3 +159,20 @@ def test_an_interaction_in_one_of_several_outputs_is_found(read, family, field):
         return softmax(signal, axis=1) if is_softmax else signal
 
     assert read(lambda X, y: ms.Fit(**{field: predict}), design).interactions == {("x1", "x2")}
+
+
+def hide_some(rng, X, y):
+    return X.mask(rng.random(X.shape) < 0.2), y
+
+
+@pytest.mark.parametrize(
+    ("predict", "expected"),
+    [
+        (lambda X: X["x1"].isna() * X["x2"].fillna(0) + X["x3"].fillna(0), pairs("x1 x2")),
+        (lambda X: X["x1"].isna() * X["x2"].isna() * 1.0, pairs("x1 x2")),
+        (lambda X: X["x4"].isna() * (X["x2"] * X["x3"]).fillna(0), pairs("x2 x3 x4")),
+        (lambda X: X.isna().sum(axis=1) + X.fillna(0).sum(axis=1), set()),
+    ],
+)
+def test_a_pair_may_interact_only_where_a_value_is_missing(probe, normal, predict, expected):
+    assert probe(predict, normal.replace(observe=hide_some)).interactions == expected

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.linear_model import Lasso, LogisticRegression, PoissonRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
@@ -323,3 +323,30 @@ def test_a_pipeline_may_encode_factors(read, clinic, model):
     weights = getattr(model, "coef_", None)
     used = (model.feature_importances_ if weights is None else weights) != 0
     assert fit.selected == {name.split("_")[0] for name in encoder.get_feature_names_out()[used]}
+
+
+class Counts:
+    """Predicts a Poisson regression's mean, or its logarithm as a bare booster does."""
+
+    def __init__(self, logarithm):
+        self.logarithm = logarithm
+
+    def fit(self, X, y):
+        self.model_ = PoissonRegressor(alpha=0).fit(X, y)
+        return self
+
+    def predict(self, X):
+        mean = self.model_.predict(X)
+        return np.log(mean) if self.logarithm else mean
+
+
+@pytest.mark.parametrize("mean_count", [8, 30, 1000])
+def test_the_logarithm_of_a_mean_is_not_taken_for_the_mean(read, mean_count):
+    design = ms.Design(ms.covariates.uniform(3), {"x1": 1}, family="poisson", mean_count=mean_count)
+    X = design.draw().X
+    assert read(Counts(False), design).predict(X).mean() == pytest.approx(mean_count, rel=0.1)
+    for ask in (lambda fit: fit.predict(X), lambda fit: fit.coefficients):
+        fit = read(Counts(True), design)
+        with pytest.raises(FitError, match=r"(?s)its logarithm.*linear_predictor="):
+            ask(fit)
+        assert fit.selected == {"x1", "x2", "x3"}

@@ -54,7 +54,7 @@ class BaseFamily:
     def __init__(self, outputs: int = 1, **stated: object) -> None:
         if outputs > 1 and not self.allows_outputs:
             raise DesignError(
-                f"The effects are for {outputs} outputs, and a {self.title} response has one.",
+                f"The effects are for {outputs} outputs, and {self.a_response} has one.",
                 'Give one number for each effect, or use family="gaussian" or "multinomial".',
             )
         self.outputs = outputs
@@ -112,6 +112,11 @@ class BaseFamily:
             return self.outcomes(response) - prediction
         time, event = response
         return martingale_residuals(time, event, prediction)
+
+    @property
+    def a_response(self) -> str:
+        """As in "an ordinal response", for messages."""
+        return f"{'an' if self.title[0] in 'aeiou' else 'a'} {self.title} response"
 
     def rescaled(self, response: Floats, factor: float) -> Floats:
         """The response in another unit."""

@@ -22,9 +22,16 @@ _Move = tuple[int, int]
 
 def interacting_pairs(probe: Probe) -> list[tuple[int, int]]:
     """The positions of the columns of each pair, in increasing order."""
+    pairs = _pairs_in_rows(probe)
+    if probe.where_missing:
+        pairs |= _pairs_in_rows(probe.where_missing)
+    return sorted(pairs)
+
+
+def _pairs_in_rows(probe: Probe) -> set[tuple[int, int]]:
     used = probe.used.nonzero()[0].tolist()
     if len(used) < 2 or (probe.additive and not probe.examined):
-        return []
+        return set()
     moves = list(product(used, (0, 1)))
     moved = dict(zip(moves, probe.each(probe.at_end([j], end) for j, end in moves), strict=True))
     pairs = set(combinations(_varying(probe, used, moved), 2))
@@ -34,7 +41,7 @@ def interacting_pairs(probe: Probe) -> list[tuple[int, int]]:
         left -= _failing(probe, left, moved, slice(_FIRST_ROWS, None), every_row=False)
     if len(left) <= _FEW_PAIRS:
         left -= _failing(probe, left, moved, slice(None), every_row=True)
-    return sorted(pairs - left)
+    return pairs - left
 
 
 def _varying(probe: Probe, used: list[int], moved: dict[_Move, Floats]) -> list[int]:

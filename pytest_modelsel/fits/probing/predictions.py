@@ -144,7 +144,7 @@ def require_mean(predictor: Predictor, values: Floats, data: Dataset) -> None:
         return
     raise ScaleError(
         f"the mean of y, but {predictor.name} gives values from {values.min():.3g} to "
-        f"{values.max():.3g}, which cannot be means of a {family.title} response.",
+        f"{values.max():.3g}, which cannot be means of {family.a_response}.",
         "If they are on the link scale, return ms.Fit(linear_predictor=model.predict). "
         "If they are means, clip them in ms.Fit(predict=...).",
     )
@@ -157,6 +157,20 @@ def refuse_labels(predictor: Predictor, fitted: Floats) -> None:
             f"{predictor.name} gives class labels, which hide most of what a model does.",
             "Return ms.Fit(predict=lambda X: model.predict_proba(X)[:, 1]), or "
             "ms.Fit(linear_predictor=model.decision_function).",
+        )
+
+
+def refuse_log_means(predictor: Predictor, fitted: Floats, y: Floats) -> None:
+    """Refuse predictions for the training rows that are the logarithms of means."""
+    if not 0 <= fitted.min() <= fitted.max() < min(y.mean(), 100):
+        return
+    raised = np.exp(fitted)
+    has_the_mean = math.isclose(raised.mean(), y.mean(), rel_tol=0.1)
+    if has_the_mean and np.abs(y - raised).sum() < 0.75 * np.abs(y - fitted).sum():
+        raise ScaleError(
+            f"the mean of y, but {predictor.name} seems to give its logarithm: about "
+            f"{fitted.mean():.3g}, where y is about {y.mean():.3g}.",
+            "If so, return ms.Fit(linear_predictor=model.predict), and else ms.Fit(predict=...).",
         )
 
 

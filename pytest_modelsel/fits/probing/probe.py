@@ -6,13 +6,14 @@ it holds, the model is additive and two calls have been enough. If not, each col
 in every row.
 """
 
+import copy
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from pytest_modelsel.arrays import Floats, Indices, Mask
-from pytest_modelsel.errors import FitError, ModelselError
+from pytest_modelsel.errors import FitError, ModelselError, UnanswerableError
 from pytest_modelsel.fits.probing.batches import CELLS, Batches
 from pytest_modelsel.fits.probing.dummies import Dummies
 from pytest_modelsel.fits.probing.rounding import EPS64, Sizes, rounding_noise
@@ -50,7 +51,9 @@ class Probe:
     scale : Scale
         Takes those to the scale on which curves are drawn.
     rows : ndarray
-        The training rows, one row of the array for each column of X.
+        The training rows, one row of the array for each column of X. Missing values are filled.
+    observed : ndarray
+        The same with their missing values; the very same array if there are none.
     sizes : Sizes
         What counts as an effect and as a bend.
     grids : callable
@@ -76,6 +79,7 @@ class Probe:
         predict: Callable[[Floats], Floats],
         scale: Scale,
         rows: Floats,
+        observed: Floats,
         sizes: Sizes,
         grids: Callable[[], Mapping[int, Floats]],
         is_continuous: Callable[[int], bool],
@@ -89,6 +93,7 @@ class Probe:
         if sparse:
             self._binary[sparse] = False
         self.dummies = Dummies(is_high, self._binary, high[:, 0])
+        self._observed = observed
         self._early: dict[int, tuple[Floats, Floats]] = {}
         self.shapeless: FitError | None = None
 
@@ -115,6 +120,26 @@ class Probe:
                 "Fit it to y - y.mean() and return ms.Fit(predict=lambda X: "
                 "model.predict(X).astype(float) + y.mean()), or fit it in float64.",
             )
+
+    @cached_property
+    def where_missing(self) -> "Probe | None":
+        """This probe on the rows with missing values, if the model predicts for such rows.
+
+        A column, or a pair of them, may matter only by being missing, or where another is missing.
+        """
+        if self._observed is self.rows:
+            return None
+        other = copy.copy(self)
+        rows = other.rows = self._observed[:, np.isnan(self._observed).any(axis=0)]
+        try:
+            (other.fitted,) = self.each([rows])
+            unused = (~self.used).nonzero()[0]
+            found = moving_columns(self.each, rows, other.fitted, self.ends, unused, self.threshold)
+        except UnanswerableError:
+            return None
+        other.used, other.examined = self.used.copy(), True
+        other.used[found] = True
+        return other
 
     def effects(self, points: Mapping[int, Floats]) -> dict[int, Floats]:
         """Each column's effect at its points, up to a constant; see also `is_exactly_straight`.

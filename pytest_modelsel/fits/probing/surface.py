@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytest_modelsel.arrays import Floats, Indices, Mask
+from pytest_modelsel.arrays import Floats, Mask
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import FitError, ModelselError, UnanswerableError
 from pytest_modelsel.fits.probing import predictions as checks
-from pytest_modelsel.fits.probing.batches import Batches
 from pytest_modelsel.fits.probing.predictions import ScaleError, predictions
 from pytest_modelsel.fits.probing.probe import Probe
 from pytest_modelsel.fits.probing.rounding import Sizes
 from pytest_modelsel.fits.probing.scales import Scale
-from pytest_modelsel.fits.probing.search import moving_columns
 from pytest_modelsel.fits.statement import Predictor, Statement
 
 #: A movement within this factor of the tolerance could have been read either way.
@@ -52,6 +50,7 @@ class Surface:
         self._family = self._truth.family
         self._probes: dict[_View, Probe | ModelselError] = {}
         self._may_be_labels = bool(self._family.classes) and not stated.is_probability
+        self._may_be_logs = self._family.log_link and self._family.has_mean and not stated.by_user
 
     def lacks(self, what: str, remedy: str) -> UnanswerableError:
         """The error for a question that the fit cannot answer."""
@@ -77,7 +76,7 @@ class Surface:
         if predictor is self._stated.link:
             return self._family.mean(values)
         if not self._stated.by_user:
-            checks.require_mean(predictor, values, self._data)
+            self._require_mean(predictor, values)
         return values
 
     def link(self, block: Floats) -> Floats:
@@ -89,7 +88,7 @@ class Surface:
             return values + self._margin_offset
         if not view.converts:
             return values
-        checks.require_mean(view.predictor, values, self._data)
+        self._require_mean(view.predictor, values)
         if values.ndim > 1:
             return checks.link_of_outputs(values, self._data)
         scale = self._scale(view)
@@ -114,18 +113,15 @@ class Surface:
     def used(self) -> Mask:
         """Which columns move the predictions, on any scale."""
         try:
-            probe = self._probe(view := self._shapes_view)
+            probe = self._probe(self._shapes_view)
         except ScaleError:
             stated = self._stated
             predictor = stated.link or stated.margin or stated.mean or stated.output
             if self._family.outputs == 1:
                 predictor = stated.mean or predictor
             assert predictor is not None
-            probe = self._probe(view := _View(predictor, known=False))
-        used = probe.used.copy()
-        if self._rows is not self._data.block:
-            used[self._used_where_missing(view, probe)] = True
-        return used
+            probe = self._probe(_View(predictor, known=False))
+        return (probe.where_missing or probe).used
 
     @cached_property
     def shapes(self) -> Probe:
@@ -293,7 +289,7 @@ class Surface:
         # A probe's first call starts with the training rows.
         self._refuse_labels(predictor, values[: self._data.design.n])
         if view.converts:
-            checks.require_mean(predictor, values, self._data)
+            self._require_mean(predictor, values, first=True)
             return values.clip(max=self._family.mean_range[1])
         return values
 
@@ -320,6 +316,7 @@ class Surface:
                 partial(self._predict, view),
                 self._scale(view),
                 self._rows,
+                self._data.block,
                 self._sizes(view),
                 grids,
                 lambda j: truth.is_continuous(schema.names[j]),
@@ -340,23 +337,21 @@ class Surface:
             unit = error or spread
         return Sizes(self._settings.tolerance * unit, self._settings.bend_tolerance * unit, spread)
 
-    def _used_where_missing(self, view: _View, probe: Probe) -> Indices:
-        """The columns that matter only by being missing, or only where another is missing."""
-        block, scale = self._data.block, probe.scale
-        batches = Batches(lambda rows: scale(self._predict(view, rows)), block)
-        unused = (~probe.used).nonzero()[0]
-        try:
-            (fitted,) = batches.each([block])
-            return moving_columns(batches.each, block, fitted, probe.ends, unused, probe.threshold)
-        except UnanswerableError:  # it predicts complete rows only
-            return unused[:0]
-
     def _refuse_labels(self, predictor: Predictor, fitted: Floats | None = None) -> None:
         if self._may_be_labels and predictor is self._stated.mean:
-            if fitted is None:
-                fitted = predictions(predictor, self._rows.copy(), self._data)
-            checks.refuse_labels(predictor, fitted)
+            checks.refuse_labels(predictor, self._fitted(predictor) if fitted is None else fitted)
             self._may_be_labels = False
+
+    def _require_mean(self, predictor: Predictor, values: Floats, first: bool = False) -> None:
+        """Refuse values that are not means; with `first`, they start with the training rows."""
+        checks.require_mean(predictor, values, self._data)
+        if self._may_be_logs:
+            fitted = values[: self._data.design.n] if first else self._fitted(predictor)
+            checks.refuse_log_means(predictor, fitted, self._data.response)
+            self._may_be_logs = False
+
+    def _fitted(self, predictor: Predictor) -> Floats:
+        return predictions(predictor, self._rows.copy(), self._data)
 
     def _pulled_in(self, block: Floats) -> Floats:
         return checks.clipped(block, self._data) if self._settings.clip else block.copy()
