@@ -181,6 +181,21 @@ def test_a_linear_predictor_is_not_taken_for_the_mean_of_a_gaussian_response(rea
         fit.predict(data.X)
 
 
+def test_a_gam_is_asked_to_predict_four_times(r):
+    code = """
+    predict.counted <- function(object, ...) { calls <<- calls + 1; NextMethod() }
+    function(X, y) {
+      calls <<- 0
+      model <- mgcv::gam(y ~ s(x1) + x2, data = X)
+      structure(model, class = c("counted", class(model)))
+    }
+    """
+    design = ms.Design(ms.covariates.normal(3), {"x1": np.square}, n=150)
+    data, fit = ms.Study(r(f"calls <- 0; {code}"), design).replay(0)
+    assert (fit.selected, len(fit.predict(data.X_test))) == ({"x1", "x2"}, 1000)
+    assert fit.model.apply("function(m) calls") == 4
+
+
 def test_the_probabilities_of_counts_give_their_mean(read, plain):
     data, fit = read("nnet::multinom(y ~ x1, X)", plain(family="poisson"))
     assert fit.predict(data.X).mean() == pytest.approx(data.y.mean(), rel=1e-3)

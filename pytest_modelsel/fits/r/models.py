@@ -88,7 +88,7 @@ def read(result: RResult, data: Dataset) -> Statement:
     roles: dict[str, Any] = {}
     if is_linear:
         roles["link" if account.scale == family.link_name else "margin"] = predictor(proven)
-        if "link" in roles and account.arithmetic and not family.survival:
+        if "link" in roles and account.scale in ("identity", "log", "logit"):
             roles["mean"] = predictor(proven, family.mean)
         elif mean:
             roles["mean"] = predictor(mean, to_mean)
