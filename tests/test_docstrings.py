@@ -8,6 +8,7 @@ import pytest
 
 import pytest_modelsel as ms
 from pytest_modelsel import errors
+from pytest_modelsel.measures.narrowing import Narrowable
 
 MODULES = {"ms": ms} | {
     f"ms.{name}": getattr(ms, name) for name in ms.__all__ if inspect.ismodule(getattr(ms, name))
@@ -22,7 +23,7 @@ METHODS = [
     *(ms.Design.draw, ms.Design.replace, ms.Design.describe, ms.Grid.label),
     *(
         function
-        for kind in (ms.Study, *ms.Measure.__mro__, ms.Comparison)
+        for kind in (ms.Study, ms.Measure, Narrowable, ms.Comparison)
         for name, function in vars(kind).items()
         if inspect.isfunction(function) and not name.startswith("_")
     ),
