@@ -400,24 +400,17 @@ class Design:
     def _repr_html_(self) -> str:
         return describing.as_html(repr(self), self.describe())
 
+    def _copy(self, design: "Design", covariates: Covariates, **changes: Any) -> None:
+        """Become that design with other columns, without what it has worked out from its own."""
+        for name, value in vars(design).items():
+            if not isinstance(getattr(Design, name, None), cached_property):
+                vars(self)[name] = value
+        vars(self).update(changes, covariates=covariates, schema=covariates.schema)
+
     def _reordered(self, order: Indices) -> "Design":
-        covariates = self.covariates.reordered(order)
-        kept = (
-            "n",
-            "shape_range",
-            "shuffle_columns",
-            "sampler",
-            "_arguments",
-            "_origin",
-            "_parent",
-        )
-        view = object.__new__(Design)
-        vars(view).update(
-            {name: getattr(self, name) for name in kept},
-            covariates=covariates,
-            schema=covariates.schema,
-            forced=covariates.schema.ordered(self.forced),
-            _unshuffled=self,
+        covariates, view = self.covariates.reordered(order), object.__new__(Design)
+        view._copy(
+            self, covariates, forced=covariates.schema.ordered(self.forced), _unshuffled=self
         )
         return view
 

@@ -70,17 +70,9 @@ class _ChangedDesign(Design):
 
     def __init__(self, example: Example, covariates: Covariates, truth: Truth) -> None:
         design = example.source.design
-        for name, value in vars(design).items():
-            if not isinstance(getattr(Design, name, None), cached_property):
-                vars(self)[name] = value
-        vars(self).update(
-            covariates=covariates,
-            schema=example.schema,
-            n=example.n,
-            sampler=replace(design.sampler, truth=truth),
-            shuffle_columns=False,
-            _example=example,
-        )
+        sampler = replace(design.sampler, truth=truth)
+        self._copy(design, covariates, n=example.n, sampler=sampler, shuffle_columns=False)
+        vars(self)["_example"] = example
         vars(self)["forced"] = self._columns(design.forced)
 
     @property
