@@ -6,7 +6,6 @@ This module imports little, since the plugin needs it in every run.
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from types import FrameType
 from typing import Any, BinaryIO
 
@@ -30,8 +29,8 @@ class Usage:
     discarded : list of str
         Where each claim was made that nothing used before it was thrown away.
     reports : list of Report
-    refusals : int
-        How many calls the package has refused.
+    unread : int
+        How many of its claims nothing has used so far.
     output : list of files
         Where the runner collects what the test prints, if it does.
     """
@@ -40,7 +39,7 @@ class Usage:
         self.used = False
         self.discarded: list[str] = []
         self.reports: list[Any] = []
-        self.refusals = 0
+        self.unread = 0
         self.output: list[BinaryIO] = []
 
 
@@ -53,17 +52,6 @@ def current() -> Usage:
     usage = active[-1] if active else Usage()
     usage.used = True
     return usage
-
-
-@contextmanager
-def counting_refusal() -> Iterator[None]:
-    """Count an error. It may keep waiting claims from being judged, so they are not unused."""
-    __tracebackhide__ = True
-    try:
-        yield
-    except Exception:
-        current().refusals += 1
-        raise
 
 
 def caller() -> str:

@@ -105,12 +105,13 @@ class Claim:
         if any(math.isfinite(x) and not least <= x <= most for x in (self.low, self.high)):
             raise self._out_of_range(support)
         usage.guard_markers()
+        usage.current().unread += 1
         vars(self)["_unused"] = usage.current(), refusals(), f"{self}, at {usage.caller()}"
 
     def __getattribute__(self, name: str) -> Any:
         # Whatever judges or prints a claim reads its fields, and a marker that holds it does not.
-        if not name.startswith("_"):
-            vars(self).pop("_unused", None)
+        if not name.startswith("_") and (unused := vars(self).pop("_unused", None)):
+            unused[0].unread -= 1
         return super().__getattribute__(name)
 
     def __del__(self) -> None:

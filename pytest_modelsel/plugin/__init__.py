@@ -100,10 +100,9 @@ def modelsel(pytestconfig: pytest.Config) -> "Callable[..., Study]":
     running = pytestconfig.stash[_RUNNING]
 
     def study(method: Any, design: "Designs | None" = None, **options: Any) -> "Study":
-        with usage.counting_refusal():
-            if design is None:
-                design = (shared_design if running.shared_setups else design_of)(running.test())
-            return hosted(PytestHost(running.test, method, design, options))
+        if design is None:
+            design = (shared_design if running.shared_setups else design_of)(running.test())
+        return hosted(PytestHost(running.test, method, design, options))
 
     return study
 

@@ -1,6 +1,7 @@
 """The hooks around each test. A test that uses no study costs next to nothing here."""
 
 import functools
+import gc
 import sys
 from collections.abc import Generator
 from pathlib import Path
@@ -177,6 +178,8 @@ class Running:
         if isinstance(item, pytest.DoctestItem):  # it looks at a report by printing it
             return
         slips.require_heeded(self._usage.reports)
+        if self._usage.unread:
+            gc.collect()  # a traceback in a cycle may still hold the variables of the test's body
         if message := slips.discarded(self._usage):
             pytest.fail(message, pytrace=False)
 

@@ -17,6 +17,10 @@ import pytest
         ("def test_a(): ms.type1 <= 0.5", "*thrown away*"),
         ("def test_a(): claim = ms.type1.between(0.1, 0.5)", "*thrown away*"),
         ("@mark(TRUE, method=right, design=TINY)\ndef test_a(): ms.fdr <= 0.5", "*thrown away*"),
+        (
+            "def test_a():\n    c = ms.fdr <= 0.5\n    assert ms.Study(right, TINY).shows(TRUE)",
+            "*thrown away*",
+        ),
         ("def test_a(): ms.Study(right, TINY).shows(FALSE)", "*never looked at it*"),
         ("ms.Study(right, TINY).shows(FALSE)\ndef test_a(): pass", "*At *test_it.py:*"),
         (
