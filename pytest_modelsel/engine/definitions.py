@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Mapping
-from types import FunctionType
+from dataclasses import fields, is_dataclass
+from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ Name = tuple[str, str]
 
 _SCALARS = (type(None), bool, int, float, str, bytes, np.ndarray, np.generic)
 
-#: In a worker: what each name stood for before any replication could change it.
-_imported: dict[Name, str | None] = {}
+#: In a worker: what each name stood for before any replication could change it, and whether
+#: that was an empty container.
+_imported: dict[Name, tuple[str | None, bool]] = {}
 
 
 class Expected(NamedTuple):
@@ -24,14 +26,20 @@ class Expected(NamedTuple):
 
     #: A digest of each function and constant that it reaches in a module that is imported.
     digests: dict[Name, str]
+    #: Those of them that it adds to. One that starts empty is a cache or a log.
+    filled: frozenset[str]
     in_formulas: Mapping[tuple[FunctionType, str], Any]
 
     def settle_in(self) -> Name | None:
         """In a worker: supply what formulas name, and find a name that means something else."""
         for (function, name), value in self.in_formulas.items():
             function.__globals__.setdefault(name, value)
-        differing = (n for n, d in self.digests.items() if _as_imported(*n) not in (None, d))
-        return next(differing, None)
+        for (module, name), expected in self.digests.items():
+            digest, is_empty = _as_imported(module, name)
+            is_cache = is_empty and name.rpartition(".")[2] in self.filled
+            if digest not in (None, expected) and not is_cache:
+                return module, name
+        return None
 
 
 def expected_by(part: object) -> Expected:
@@ -41,7 +49,8 @@ def expected_by(part: object) -> Expected:
         if _is_imported(module) and (id(vars(sys.modules[module])), name) not in reached.assigned:
             digests[module, name] = _digest(value)
     copied = {k: v for k, v in reached.in_formulas.items() if not _is_imported(k[0].__module__)}
-    return Expected({name: digest for name, digest in digests.items() if digest}, copied)
+    known = {name: digest for name, digest in digests.items() if digest}
+    return Expected(known, reached.filled, copied)
 
 
 def _is_imported(module: str) -> bool:
@@ -50,25 +59,34 @@ def _is_imported(module: str) -> bool:
     return has_file and not is_test(sys.modules[module])
 
 
-def _as_imported(module: str, name: str) -> str | None:
+def _as_imported(module: str, name: str) -> tuple[str | None, bool]:
     if module in sys.modules and (module, name) not in _imported:
         value: Any = sys.modules[module]
         for part in name.split("."):
             value = getattr(value, "__dict__", {}).get(part, ...)
-        # What starts empty is a cache or a log, and fills as the method runs.
         is_empty = isinstance(value, list | dict | set) and not value
-        _imported[module, name] = None if is_empty else _digest(value)
-    return _imported.get((module, name))
+        _imported[module, name] = _digest(value), is_empty
+    return _imported.get((module, name), (None, False))
 
 
 def _digest(value: Any) -> str | None:
-    if type(value) is FunctionType:
-        return fingerprint(value.__code__, _digest(value.__defaults__)).digest
-    return fingerprint(value).digest if _is_constant(value) else None
+    try:
+        return fingerprint(_plain(value)).digest
+    except TypeError:
+        return None
 
 
-def _is_constant(value: Any, depth: int = 4) -> bool:
-    if type(value) in (list, tuple, set, frozenset, dict):
-        items = value.items() if type(value) is dict else value
-        return depth > 0 and all(_is_constant(item, depth - 1) for item in items)
-    return isinstance(value, _SCALARS)
+def _plain(value: Any, depth: int = 8) -> object:
+    """Settings and functions, without what those reach. Raises a TypeError for anything else."""
+    kind = type(value)
+    if isinstance(value, _SCALARS):
+        return value
+    if depth and kind is FunctionType:
+        return value.__code__, _digest(value.__defaults__)
+    if depth and (kind is SimpleNamespace or is_dataclass(kind)):
+        names = vars(value) if kind is SimpleNamespace else [field.name for field in fields(value)]
+        return _plain({name: getattr(value, name, None) for name in names}, depth)
+    if depth and kind in (list, tuple, set, frozenset, dict):
+        items = [_plain(item, depth - 1) for item in (value.items() if kind is dict else value)]
+        return frozenset(items) if kind in (set, frozenset) else tuple(items)
+    raise TypeError

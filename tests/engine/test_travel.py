@@ -15,11 +15,14 @@ from pytest_modelsel.studies.study import experiment_of
 KEPT = 1
 
 HELPER = """
+import dataclasses
 LIMIT = {}
 OPTIONS = {{"extra": 0}}
-CACHE = {{}}
+CACHE, OVERRIDES, RULES = {{}}, {{}}, [lambda: 1]
+CONFIG = dataclasses.make_dataclass("Config", ["level"])(1)
 
 def count():
+    OVERRIDES, RULES, CONFIG
     return LIMIT + OPTIONS["extra"]
 
 class Selector:
@@ -156,6 +159,16 @@ def test_an_assignment_in_a_module_is_noticed_even_if_no_result_shows_it(
     found, [note] = sizes(lambda X, y: list(X.columns[: int(module.count())]))
     assert found == {1}
     assert note.endswith(f"own_helper.{name} is not what a worker gets by importing own_helper")
+
+
+@pytest.mark.parametrize(
+    "change", ["OVERRIDES['level'] = 2", "RULES[0] = lambda: 2", "CONFIG.level = 2"]
+)
+def test_a_setting_that_was_changed_in_place_is_noticed(sizes, helper, change):
+    module = helper(1)
+    exec(change, vars(module))
+    _, [note] = sizes(module.Selector())
+    assert f"own_helper.{change[:5]}" in note
 
 
 def test_an_assignment_is_noticed_in_a_module_that_only_the_design_reaches(helper, design):

@@ -69,6 +69,8 @@ class Fingerprint:
         What was reached and cannot be compared from run to run; empty if nothing.
     assigned : set
         The variables that the code assigns, each as the id of its scope and its name.
+    filled : set
+        The names of those to which it adds items.
     definitions : mapping
         The values reached in the user's modules, by module and name.
     in_formulas : mapping
@@ -82,6 +84,7 @@ class Fingerprint:
     digest: str
     doubt: str
     assigned: frozenset[Hashable]
+    filled: frozenset[str]
     definitions: Mapping[tuple[str, str], Any]
     in_formulas: Mapping[tuple[FunctionType, str], Any]
     in_r: list[R]
@@ -123,6 +126,7 @@ class _Walk:
         self.read: set[Hashable] = set()
         self.assigned: set[Hashable] = set()
         self._definitions: dict[tuple[str, str], Any] = {}
+        self._filled: set[str] = set()
         self._packages: set[str] = set()
         self._texts: set[str] = set()
         #: One function for each set of globals.
@@ -143,6 +147,7 @@ class _Walk:
             digest,
             self._doubt,
             frozenset(self.assigned),
+            frozenset(self._filled),
             self._definitions,
             self._in_formulas,
             self._in_r,
@@ -288,6 +293,7 @@ class _Walk:
             yield code
             self._scopes.setdefault(id(scope), function)
             self.assigned.update((id(scope), name) for name in names.assigned)
+            self._filled.update(names.filled)
             for dotted in names.globals:
                 yield from self._variable(scope, dotted)
             for name, taken, level in names.imports:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 _GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 _ENCLOSED = ("LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF")
 _ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
+_ADDING = frozenset({"add", "append", "extend", "setdefault", "update"})
 
 #: A variable, and the attributes taken from it at once: ("np", "linalg", "solve").
 Dotted = tuple[str, ...]
@@ -20,6 +21,8 @@ class Names(NamedTuple):
     globals: tuple[Dotted, ...]
     enclosed: tuple[Dotted, ...]
     assigned: tuple[str, ...]
+    #: The names to which it adds items.
+    filled: tuple[str, ...]
     #: The module, the names taken from it, and the number of leading dots.
     imports: tuple[tuple[str, tuple[str, ...], int], ...]
 
@@ -30,13 +33,17 @@ def names_in(code: CodeType) -> Names:
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     read_globals: list[Dotted] = []
     enclosed: list[Dotted] = []
+    filled: list[str] = []
     assigned, imports = [], []
+    item_stores = {_start(step) for step in steps if step.opname == "STORE_SUBSCR"}
     for i, step in enumerate(steps):
         if step.opname in _GLOBAL + _ENCLOSED:
             following = (steps[k] for k in range(i + 1, len(steps)))
             attributes = takewhile(lambda later: later.opname in _ATTRIBUTE, following)
             dotted = step.argval, *(attribute.argval for attribute in attributes)
             (read_globals if step.opname in _GLOBAL else enclosed).append(dotted)
+            if _start(step) in item_stores or _ADDING.intersection(dotted[1:]):
+                filled += dotted
             if steps[i + len(dotted)].opname == "STORE_ATTR":
                 assigned.append(step.argval)
         elif step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
@@ -47,10 +54,17 @@ def names_in(code: CodeType) -> Names:
         read_globals += inner.globals
         enclosed += inner.enclosed
         assigned += inner.assigned
+        filled += inner.filled
         imports += inner.imports
     return Names(
         tuple(dict.fromkeys(read_globals)),
         tuple(dict.fromkeys(dotted for dotted in enclosed if dotted[0] in code.co_freevars)),
         tuple(dict.fromkeys(assigned)),
+        tuple(dict.fromkeys(filled)),
         tuple(dict.fromkeys(imports)),
     )
+
+
+def _start(step: dis.Instruction) -> object:
+    """Where its expression begins in the source: in ``a[k] = v``, at `a` for the store too."""
+    return step.positions and (step.positions.lineno, step.positions.col_offset)
