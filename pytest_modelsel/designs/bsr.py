@@ -96,7 +96,8 @@ def binder(
         That of the underlying normals. A mapping such as ``{(1, 2): 0.4}`` changes those pairs
         and keeps the others.
     effects : mapping, optional
-        Changes the effects that it names and keeps the others; 0 makes a variable noise.
+        Changes the effects that it names and keeps the others; 0 makes a variable noise, and a
+        pair adds an interaction.
     **options
         As for `Design`: `family`, `forced`, `shape_range` and so on.
 
@@ -117,7 +118,10 @@ def binder(
         shown = checked = structure(correlation)
         covariates = _covariates(checked, checked)
     changed = {k: as_effect(v) for k, v in (effects or {}).items()}
-    papers = {name: Effect(form, TABLE_4.get(name)) for name, form in TABLE_3.items()}
+    pairs = (term for term, effect in changed.items() if not effect.is_zero)
+    interacting = {name for term in pairs if isinstance(term, tuple) for name in term}
+    features = {name: TABLE_4[name] for name in TABLE_4.keys() - interacting}
+    papers = {name: Effect(form, features.get(name)) for name, form in TABLE_3.items()}
     origin = Origin(
         binder,
         {"n": n, "snr": snr, "correlation": shown, "effects": changed or None, **options},

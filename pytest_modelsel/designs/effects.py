@@ -212,7 +212,7 @@ def checked_effects(effects: object, schema: Schema) -> dict[Term, Effect]:
             raise DesignError(
                 f"{title(term)} has features, but no single curve: it is in an interaction, or "
                 "has several outputs.",
-                "Leave its features out.",
+                "Give its function alone, which for an Effect is effect.function.",
             )
     names = schema.ordered(term for term in checked if isinstance(term, str))
     ordered: list[Term] = [*names, *pairs]

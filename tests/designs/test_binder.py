@@ -131,3 +131,11 @@ def test_correlations_can_be_changed_pair_by_pair_or_whole():
     assert found.x5.x12 == pytest.approx(0, abs=0.02)
     with pytest.raises(DesignError, match="not positive definite"):
         ms.designs.binder(correlation={(1, 2): 0.99})
+
+
+def test_an_interaction_can_be_added_to_a_variable_that_has_features():
+    design = ms.designs.binder(effects={("x1", "x8"): 0.01})
+    assert design.interactions == (("x1", "x8"),)
+    assert tuple(design.features) == ("x3", "x5", "x6", "x10", "x11")
+    data, plain = design.draw(), ms.designs.binder().draw()
+    assert data.signal - plain.signal == pytest.approx(0.01 * data.X["x1"] * data.X["x8"])
