@@ -195,14 +195,19 @@ def label(method: Any) -> str:
         text = f"{label(method.func)}({', '.join(given)})"
     elif inspect.isroutine(method) or isinstance(method, type):
         text = method.__name__
-    elif hasattr(type(method), "named_steps"):
-        text = f"{type(method).__name__}({', '.join(label(step) for _, step in method.steps)})"
+    elif steps := pipeline_steps(method):
+        text = f"{type(method).__name__}({', '.join(label(step) for _, step in steps)})"
     elif inspect.getattr_static(method, "__repr__") is object.__repr__:
         text = f"{type(method).__name__}()"
     else:
         text = repr(method)
     text = re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
     return text if len(text) <= 200 else f"{text[:197]}..."
+
+
+def pipeline_steps(method: Any) -> list[tuple[str, Any]]:
+    """The named steps of a pipeline; none for another method, whatever its `steps` may be."""
+    return list(method.steps) if hasattr(type(method), "named_steps") else []
 
 
 def _caused_by(error: ModelselError, origin: Exception) -> ModelselError:

@@ -181,8 +181,16 @@ def _alike(first: object, second: object) -> bool:
         return True
     if isinstance(first, Grid) and isinstance(second, Grid):
         return len(first) == len(second) and all(map(_alike, first, second))
-    one, other = fingerprint(first), fingerprint(second)
+    one, other = fingerprint(_substance(first)), fingerprint(_substance(second))
     return one.digest == other.digest and not one.doubt
+
+
+def _substance(given: object) -> object:
+    """Of a design, what decides its data and its truth, however the call was written."""
+    if not isinstance(given, Design):
+        return given
+    values = (float(v) if isinstance(v, int | float) else v for v in given.arguments.values())
+    return given.truth.stated_variance, *values
 
 
 def _own_options(test: RunningTest) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pytest_modelsel.arrays import Indices
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.fits.adapters.functions import last_step, prepared
 from pytest_modelsel.fits.fresh import copied, is_estimator
-from pytest_modelsel.fits.method import DatasetMethod, label
+from pytest_modelsel.fits.method import DatasetMethod, label, pipeline_steps
 from pytest_modelsel.fits.signatures import parameters
 from pytest_modelsel.properties.answers import Answer
 
@@ -50,7 +50,7 @@ def require_weights(method: Any) -> None:
 
 def refuse_unweighted_steps(method: Any, repeated: Answer, weighted: Answer) -> None:
     """Refuse a pipeline whose fits differ before its last step, if a step there got no weights."""
-    steps = getattr(method, "steps", [])[:-1]
+    steps = pipeline_steps(method)[:-1]
     names = [label(step) for _, step in steps if is_estimator(step) and not _keywords(step)]
     if not (names and repeated.fit and weighted.fit):
         return
@@ -69,7 +69,7 @@ def _keywords(estimator: Any) -> list[str]:
     """The keywords of `fit` by which the weights reach every part that takes them."""
     if not is_estimator(estimator):
         return []
-    if isinstance(steps := getattr(estimator, "steps", None), list):
+    if steps := pipeline_steps(estimator):
         every = [f"{name}__{key}" for name, step in steps for key in _keywords(step)]
         return every if _keywords(steps[-1][1]) else []
     if _KEYWORD in parameters(estimator.fit):

@@ -15,7 +15,13 @@ from pytest_modelsel.arguments import fits_in_memory
 from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.grid import Grid
-from pytest_modelsel.errors import ClaimError, InputError, NothingToCountError, listing
+from pytest_modelsel.errors import (
+    ClaimError,
+    InputError,
+    ModelselError,
+    NothingToCountError,
+    listing,
+)
 from pytest_modelsel.fits.method import Method, label
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.studies import tables
@@ -172,6 +178,8 @@ def compare(
     setup = Setup(as_method(next(iter(named.values())), settings), settings, asks_again=False)
     _require_countable(setup, grid, named, wanted)
     names = {setup.rival(method): name for name, method in named.items()}
+    for method, name in names.items():
+        method.label = method.label.replace("<lambda>", name)  # for messages
     cells, notes = [], []
     with tqdm(
         total=total, unit=" reps", delay=2, mininterval=1, leave=False, disable=not progress
@@ -205,8 +213,13 @@ def _run(
         for measure in measures:
             with suppress(NothingToCountError):
                 found[name, measure] = simulation.series(measure, Sampling(tolerant=True), method)
-    with simulation.setup.feeding(seconds=seconds) as feeder, simulation.naming_design():
-        feeder.feed(list(found.values()), range(simulation.settings.estimate_reps))
+    try:
+        with simulation.setup.feeding(seconds=seconds) as feeder, simulation.naming_design():
+            feeder.feed(list(found.values()), range(simulation.settings.estimate_reps))
+    except ModelselError as error:
+        if at := error.where:  # a comparison has no study to replay
+            error.replay = f"ms.Study(method, design, seed={at.seed}).replay({at.replication})"
+        raise
     return found
 
 

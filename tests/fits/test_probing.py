@@ -350,3 +350,9 @@ def test_the_logarithm_of_a_mean_is_not_taken_for_the_mean(read, mean_count):
         with pytest.raises(FitError, match=r"(?s)its logarithm.*linear_predictor="):
             ask(fit)
         assert fit.selected == {"x1", "x2", "x3"}
+
+
+def test_an_estimator_may_have_steps_that_are_no_pipeline(read, normal):
+    method = Counts(False)
+    method.steps = [10, 20]
+    assert read(method, normal.replace(family="poisson")).selected == set(normal.variables)

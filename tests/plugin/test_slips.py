@@ -107,7 +107,7 @@ def test_claims_and_reports_that_are_used_are_no_slip(run):
         @pytest.mark.parametrize(("method", "design"), [(right, TINY), ("a word", None)])
         def test_no_conflict(method, design): pass
         @mark(TRUE, method=ms.methods.Stepwise(), design=ms.designs.davey(50))
-        @mark(ms.size <= 9, design=ms.designs.davey(n=50))
+        @mark(ms.size <= 9, design=ms.designs.davey(n=9).replace(n=50))
         @pytest.mark.parametrize("method", [ms.methods.Stepwise()])
         def test_equal_is_no_conflict(method): pass
     """).assert_outcomes(passed=8, skipped=1)

@@ -105,3 +105,8 @@ def test_notes_call_each_method_by_its_name_in_the_tables(tiny):
     methods = {"first": lambda X, y: 1 / 0, "second": lambda X, y: 1 / 0}
     notes = compare(methods, tiny, ms.size, reps=2).notes
     assert [note.partition(",")[0] for note in notes] == ["first failed", "second failed"]
+
+
+def test_an_error_calls_a_lambda_by_its_name_in_the_tables_and_can_be_replayed(tiny):
+    with pytest.raises(ms.UnanswerableError, match=r"(?s)but mine returned.*seed=3\)\.replay\(0\)"):
+        compare({"mine": lambda X, y: []}, tiny, ms.pmse, reps=2, seed=3)
