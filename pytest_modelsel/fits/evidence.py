@@ -18,7 +18,9 @@ from pytest_modelsel.fits.tables import Table, read_table
 _OFFSET = re.compile("offset|exposure|base_margin$|init_score$|baseline$|_model$|entry")
 
 #: Arguments that may have a number for each row. Any other such argument could be an offset.
-_HARMLESS = re.compile("weight|group|cluster|fold|val|eval|_init$|timeline|^lam$")
+_HARMLESS = re.compile(
+    "weight|group|cluster|fold|eval|valid|(^|_)val(_|$)|_init$|timeline|^lam$|classes$|feature_name"
+)
 
 
 class FitCall(NamedTuple):
@@ -48,12 +50,15 @@ class Training:
         Why the model cannot predict y from X, to follow its name; empty if it can.
     whole_response : bool
         False if it was fitted on one column for a survival response: events, or (signed) times.
+    by_name : bool
+        Whether its columns had the names of the variables.
     """
 
     names: tuple[str, ...] = ()
     feed: Callable[[pd.DataFrame], Any] = _as_it_is
     problem: str = ""
     whole_response: bool = True
+    by_name: bool = True
 
 
 def examine(call: FitCall, data: Dataset) -> Training:
@@ -76,14 +81,15 @@ def examine(call: FitCall, data: Dataset) -> Training:
     seen = table.block(labels, names, data.design.schema)
     raw = data.block[[known[name] for name in names]]
     indexes = [part.index for part in (call.X, y) if isinstance(part, pd.Series | pd.DataFrame)]
-    feed = _feeder(table, labels, names, data)
-    responses = list(_responses(y, seen.shape[1], data))
+    feed, by_name = _feeder(table, labels, names, data), labels == list(names)
+    responses = list(_responses(y, seen.shape[1], data, "duration_col" in call.others))
     for given, true, whole in responses:
         if find_rows(np.vstack([seen, given]), np.vstack([raw, true]), indexes) is not None:
-            return Training(tuple(names), feed, _offset(call, seen.shape[1]), whole)
+            return Training(tuple(names), feed, _offset(call, seen.shape[1]), whole, by_name)
 
     problem = _altered(seen, raw, names, y, responses)
-    return Training(tuple(names) if _rescaled(seen, raw, indexes, responses) else (), feed, problem)
+    certain = tuple(names) if _rescaled(seen, raw, indexes, responses) else ()
+    return Training(certain, feed, problem, by_name=by_name)
 
 
 def response_label(formula: Any) -> str | None:
@@ -104,7 +110,9 @@ def _response(call: FitCall, frame: pd.DataFrame) -> tuple[Any, list[Hashable]]:
     return frame[labels], labels
 
 
-def _responses(y: Any, rows: int, data: Dataset) -> Iterator[tuple[Floats, Floats, bool]]:
+def _responses(
+    y: Any, rows: int, data: Dataset, time_first: bool
+) -> Iterator[tuple[Floats, Floats, bool]]:
     """The response as given, each form of y that it could be, and whether that is all of y."""
     if y is None:
         return
@@ -117,8 +125,9 @@ def _responses(y: Any, rows: int, data: Dataset) -> Iterator[tuple[Floats, Float
     forms = [(true, True)]
     if data.design.truth.family.survival:
         time, event = true[:1], true[1:]
-        signed = np.where(event, time, -time)
-        forms += [(true[::-1], True), (time, False), (signed, False), (event, False)]
+        forms.append((time, False))
+        if not time_first:
+            forms += [(true[::-1], True), (np.where(event, time, -time), False), (event, False)]
     for form, whole in forms:
         if len(form) == len(given):
             yield given, form, whole
@@ -149,7 +158,7 @@ def _offset(call: FitCall, rows: int) -> str:
 
 
 def _length(value: Any) -> int | None:
-    shape = getattr(value, "shape", (len(value),) if isinstance(value, list) else ())
+    shape = getattr(value, "shape", (len(value),) if isinstance(value, list | tuple) else ())
     return shape[0] if isinstance(shape, tuple) and shape else None
 
 

@@ -51,7 +51,7 @@ def unfitted(estimator: Any) -> Any:
 def resumes(estimator: Any, always: bool) -> bool:
     """Whether the next fit would build on an earlier one: `always`, or by a warm start."""
     return _is_frozen(estimator) or any(
-        (always or getattr(part, "warm_start", None) is True) and _learned(part)
+        (always or np.array_equal(getattr(part, "warm_start", False), True)) and _learned(part)
         for part in _parts(estimator, set())
     )
 

@@ -39,7 +39,7 @@ def equal(seen: Floats, raw: Floats) -> Mask:
 
 
 def labelled_rows(count: int, n: int, indexes: Sequence[Any]) -> Iterator[Indices | slice]:
-    """The rows that a table says it has: the first ones, or those that an index names."""
+    """The rows that a table says it has: the first or the last, or those in its index."""
     if count <= n:
         yield slice(count)
     for index in indexes:
@@ -47,6 +47,8 @@ def labelled_rows(count: int, n: int, indexes: Sequence[Any]) -> Iterator[Indice
         whole = labels.dtype.kind in "iu" and labels.shape == (count,)
         if whole and labels.min() >= 0 and labels.max() < n:
             yield labels
+    if count < n:
+        yield slice(n - count, n)
 
 
 def find_rows(seen: Floats, raw: Floats, indexes: Sequence[Any]) -> Indices | slice | None:
@@ -55,18 +57,25 @@ def find_rows(seen: Floats, raw: Floats, indexes: Sequence[Any]) -> Indices | sl
         if equal(seen, raw[:, rows]).all():
             return rows
     is_single = equal(seen, _single(seen))
-    keys = _keys(np.where(is_single[:, None], _single(raw), raw))
+    raw = np.where(is_single[:, None], _single(raw), raw)
+    keys = _keys(raw)
     position, wanted = {key: k for k, key in enumerate(keys)}, _keys(seen)
     if not position.keys() >= set(wanted):
         return None
+    rows = np.array([position[key] for key in wanted])
+    if any(map(has_no_ties, raw[::-1])):  # it serves as an index
+        return rows
     # With a few discrete columns, every combination occurs, and altered rows are found as well.
     # Rows that are given their neighbour's response show how easily that happens.
     decoys = _keys(np.vstack([seen[:-1], np.roll(seen[-1], 1)]))
     found = [decoy in position for decoy, key in zip(decoys, wanted, strict=True) if decoy != key]
     by_chance = (sum(found) / len(found)) ** len(set(wanted)) if found else 1
-    if by_chance > _NEGLIGIBLE and Counter(wanted) != Counter(keys):
-        return None
-    return np.array([position[key] for key in wanted])
+    return rows if by_chance <= _NEGLIGIBLE or Counter(wanted) == Counter(keys) else None
+
+
+def has_no_ties(values: Floats) -> bool:
+    """Whether each value identifies its row."""
+    return len(np.unique(values)) == len(values)
 
 
 def occurs(values: Floats, among: Floats) -> bool:

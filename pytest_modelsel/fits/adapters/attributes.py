@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.errors import UnanswerableError, interrupts
+from pytest_modelsel.errors import FitError, UnanswerableError, interrupts
 from pytest_modelsel.fits.adapters.functions import last_step, prepared
 from pytest_modelsel.fits.adapters.selections import masked
 from pytest_modelsel.fits.statement import Predictor
@@ -17,9 +17,11 @@ from pytest_modelsel.fits.statement import Predictor
 class Attributes:
     """Reads the last step of a model whose input has these variables as its columns."""
 
-    def __init__(self, model: Any, names: Sequence[str]) -> None:
+    def __init__(self, model: Any, names: Sequence[str], by_name: bool = False) -> None:
         self._steps, self._last = last_step(model)
         self._inputs = names
+        # After other steps, a model that counts its columns and has no names was given an array.
+        self._saw_names = not hasattr(self._last, "n_features_in_") if self._steps else by_name
         self.is_selector = (
             callable(getattr(self._last, "get_support", None))
             or self._support_attribute is not None
@@ -30,7 +32,16 @@ class Attributes:
         """What a selector kept; None if it is no selector, or its columns are not variables."""
         if not self.is_selector or self._names is None:
             return None
-        return masked(self._support(len(self._names)), self._names)
+        support = self._support(len(self._names))
+        if isinstance(support, pd.Series):
+            flags = self._labelled(support, self._names)
+            if flags is None:
+                raise FitError(
+                    f"The support of {type(self._last).__name__} has labels that are no columns.",
+                    "Return the names of the selected columns.",
+                )
+            return masked(np.array(list(flags.values())), list(flags))
+        return masked(np.asarray(support), self._names)
 
     def kept_columns(self, X: Any) -> Predictor:
         """A sum of the columns that a pipeline's selector keeps, standardised on the table X."""
@@ -38,7 +49,7 @@ class Attributes:
         def kept(X: Any) -> Any:
             columns = prepared(self._steps, X)
             columns = np.asarray(columns.toarray() if hasattr(columns, "toarray") else columns)
-            return columns[:, self._support(columns.shape[1]) == 1].astype(float)
+            return columns[:, np.asarray(self._support(columns.shape[1])) == 1].astype(float)
 
         spread = kept(X).std(axis=0)
         # Unequal weights keep the indicators of a factor from adding up to a constant.
@@ -127,7 +138,7 @@ class Attributes:
 
     def _support(self, columns: int) -> Any:
         if callable(getattr(self._last, "get_support", None)):
-            return np.asarray(self._last.get_support())
+            return self._last.get_support()
         if self._support_attribute is not None:
             return self._support_attribute
         return np.isin(np.arange(columns), self._chosen_positions)
@@ -142,14 +153,20 @@ class Attributes:
             raise self._unanswerable(field, f"has {attribute} for other columns than those of X")
         values: Any = getattr(self._last, attribute, None)
         if isinstance(values, Mapping | pd.Series):
-            labels = _labels(self._last, _numbered(names))
-            variable: dict[Any, str] = dict(enumerate(names))
-            variable.update(zip(labels, names, strict=True))
-            if all(label in variable for label, _ in values.items()):
-                return {variable[label]: value for label, value in values.items()}
+            if (found := self._labelled(values, names)) is not None:
+                return found
         elif np.shape(values) == ((len(names), 2) if field == "intervals" else (len(names),)):
             return dict(zip(names, np.asarray(values, dtype=float).tolist(), strict=True))
         raise self._unanswerable(field, f"has no single {attribute} for each of its columns")
+
+    def _labelled(self, values: Any, names: Sequence[str]) -> dict[str, Any] | None:
+        """Values by variable, from values by the last step's own label or by position."""
+        variable: dict[Any, str] = dict(enumerate(names))
+        labels = _labels(self._last, list(names) if self._saw_names else _numbered(names))
+        variable.update(zip(labels, names, strict=True))
+        if all(label in variable for label, _ in values.items()):
+            return {variable[label]: value for label, value in values.items()}
+        return None
 
     def _unanswerable(self, field: str, reason: str) -> UnanswerableError:
         return UnanswerableError(

@@ -1,6 +1,7 @@
 """Estimators, pipelines, searches and selectors: read if we know what they were fitted on."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
@@ -34,7 +35,7 @@ def fit(estimator: Any, data: Dataset) -> Result:
         # Some classes keep nothing of their fit, and return it as statsmodels does.
         is_empty = not any(hasattr(estimator, name) for name in (*_PREDICTING, *_SELECTING))
         if is_empty or isinstance(returned, Fit):
-            return Result(returned)
+            return Result(list(returned) if isinstance(returned, Iterator) else returned)
     return Result(estimator, Training(data.columns))
 
 
@@ -47,7 +48,7 @@ def read(result: Result, data: Dataset) -> Statement:
     """The selection, the prediction functions and the numbers that the model offers."""
     model = result.model
     kind, training = type(model).__name__, _training(result, data.columns)
-    attributes = Attributes(model, training.names)
+    attributes = Attributes(model, training.names, training.by_name)
     if training.problem and not (attributes.is_selector and training.names):
         raise _refusal(f"{kind} {training.problem}.", attributes.is_selector)
     selected = attributes.selected()

@@ -63,7 +63,8 @@ def last_step(model: Any) -> tuple[list[Any], Any]:
     if not hasattr(type(model), "named_steps"):
         return [], model
     before, last = last_step(model.steps[-1][1])
-    return ([model[:-1]] if len(model.steps) > 1 else []) + before, last
+    # Not as a slice, which calls itself unfitted if its last step has nothing to learn.
+    return [step for _, step in model.steps[:-1] if hasattr(step, "transform")] + before, last
 
 
 def prepared(steps: list[Any], X: Any) -> Any:

@@ -1,7 +1,7 @@
 """Identifying the rows and the columns of a statsmodels model by their values."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -11,7 +11,7 @@ from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import FitError, listing
-from pytest_modelsel.fits.rows import equal, find_rows, labelled_rows, numbers, occurs
+from pytest_modelsel.fits.rows import equal, find_rows, has_no_ties, labelled_rows, numbers, occurs
 from pytest_modelsel.fits.statement import STATE_PREDICTIONS
 from pytest_modelsel.fits.tables import typed_like
 
@@ -56,6 +56,14 @@ def identify(model: Any, data: Dataset) -> Columns:
     return _of_formula(model, exog, labels, data)
 
 
+def classes_of(model: Any, data: Dataset) -> Floats:
+    """The classes of y that a model numbers from 0: those in its rows, in increasing order."""
+    every = np.unique(data.response)
+    own = np.unique(numbers(model.data.orig_endog, None, data.design.schema))
+    count = getattr(model, "k_levels", getattr(model, "J", None))
+    return own if len(own) == count and np.isin(own, every).all() else every
+
+
 def refuse(cause: str) -> NoReturn:
     """Raise the error for results that cannot be read."""
     raise FitError(
@@ -68,22 +76,18 @@ def _of_matrix(model: Any, exog: Floats, labels: list[str], data: Dataset) -> Co
     schema = data.design.schema
     named = isinstance(model.data.orig_exog, pd.DataFrame | pd.Series)
     given = list(zip(labels if named else [None] * len(exog), exog, strict=True))
-    block = _rows(model, given, data)
-    # Most columns are what their labels say, which is quick to confirm for all at once.
-    claimed = [
-        -1 if label in schema.levels else schema.position.get(label or "", -1) for label, _ in given
-    ]
-    confirmed = equal(exog, block[claimed]).tolist()
-    found = [
-        _Term(j) if j >= 0 and same else _term(column, block, schema)
-        for j, same, column in zip(claimed, confirmed, exog, strict=True)
-    ]
-    if strays := [label for label, term in zip(labels, found, strict=True) if term is None]:
-        refuse(
-            f"The {type(model).__name__} model has columns that are not raw columns of X: "
-            f"{listing(strays)}."
+    for block in _rows(model, given, data):
+        if all(found := _readings(exog, labels if named else None, block, data)):
+            break
+    kind = type(model).__name__
+    if strays := [label for label, terms in zip(labels, found, strict=True) if not terms]:
+        refuse(f"The {kind} model has columns that are not raw columns of X: {listing(strays)}.")
+    if twins := [label for label, terms in zip(labels, found, strict=True) if len(terms) > 1]:
+        raise FitError(
+            f"The {kind} model has columns that equal several columns of X: {listing(twins)}.",
+            f"Fit it on a DataFrame that keeps the names of X, or {STATE_PREDICTIONS}",
         )
-    terms = [term for term in found if term is not None]
+    terms = [term for [term] in found]
 
     def matrix(X: pd.DataFrame) -> Floats:
         as_it_is = not schema.levels and not data.design.shuffle_columns
@@ -113,9 +117,13 @@ def _of_formula(model: Any, exog: Floats, labels: list[str], data: Dataset) -> C
     names_in = _name_finder(frame.columns.tolist())
     right = names_in(" ".join([str(model.formula).partition("~")[2], *labels]))
     used = [label for label in frame.columns.tolist() if str(label) in right]
-    block = _rows(model, [(label, frame[label]) for label in used], data)
-    found = {label: _variable(label, frame[label], block, schema) for label in used}
-    source = {label: schema.names[j] for label, j in found.items() if j is not None}
+    readings = []
+    for block in _rows(model, [(label, frame[label]) for label in used], data):
+        found = {label: _variable(label, frame[label], block, schema) for label in used}
+        readings.append((block, {x: schema.names[j] for x, j in found.items() if j is not None}))
+        if None not in found.values():
+            break
+    block, source = max(readings, key=lambda reading: len(reading[1]))
     typed = typed_like(frame, source)
     unchanged = all(source.get(label) == label for label in used)
 
@@ -127,6 +135,8 @@ def _of_formula(model: Any, exog: Floats, labels: list[str], data: Dataset) -> C
     def own() -> dict[str, list[int]]:
         variable = {str(label): name for label, name in source.items()}
         holds = [{variable[x] for x in names_in(text) if x in variable} for text in labels]
+        if labels[0] == "Intercept" and (exog[0] == 1).all():  # X may have a column of that name
+            holds[0] = set()
         shared = {name for names in holds if len(names) > 1 for name in names}
         return {
             name: [k for k, names in enumerate(holds) if name in names]
@@ -153,8 +163,8 @@ def _labels(model: Any, count: int) -> list[str]:
     return names
 
 
-def _rows(model: Any, columns: Sequence[tuple[Any, Any]], data: Dataset) -> Floats:
-    """The training rows that the model was fitted on, in its order."""
+def _rows(model: Any, columns: Sequence[tuple[Any, Any]], data: Dataset) -> Iterator[Floats]:
+    """Training rows that have the model's response, in its order; with ties, maybe several."""
     true = np.atleast_2d(data.response)
     y = np.asarray(model.endog, dtype=float)
     y = y.reshape(len(y), -1).T
@@ -162,24 +172,27 @@ def _rows(model: Any, columns: Sequence[tuple[Any, Any]], data: Dataset) -> Floa
         status = getattr(model, "status", None)
         y, true = (y, true[:1]) if status is None else (np.vstack([status, y]), true[::-1])
     elif hasattr(model, "J") or hasattr(model, "k_levels"):  # it numbers the classes that occur
-        true = np.unique(true, return_inverse=True)[1].reshape(true.shape).astype(float)
+        y = np.append(classes_of(model, data), np.inf).take(y.astype(int), mode="clip")
     indexes = [getattr(model.data, "row_labels", None)]
+    any_found = False
     if len(y) == len(true):
         for rows in labelled_rows(y.shape[1], true.shape[1], indexes):
             if equal(y, true[:, rows]).all():
-                return data.block[:, rows]
+                any_found = True
+                yield data.block[:, rows]
         # The rows have lost their index, so the columns that can be placed must help to find them.
-        anchors = [found for column in columns if (found := _anchor(*column, data))]
+        helpers = () if has_no_ties(true[-1]) else columns
+        anchors = [found for column in helpers if (found := _anchor(*column, data))]
         seen = np.vstack([*(values for _, values in anchors), y])
         raw = np.vstack([data.block[[j for j, _ in anchors]], true])
-        if len(np.unique(true[-1])) == true.shape[1]:  # a response without ties needs no help
-            seen, raw = np.vstack([y, y]), np.vstack([true, true])
         if (found_rows := find_rows(seen, raw, ())) is not None:
-            return data.block[:, found_rows]
-    refuse(
-        f"The {type(model).__name__} model was fitted to another response than y, or to rows "
-        "that cannot be shown to be rows of X and y (keep their index)."
-    )
+            any_found = True
+            yield data.block[:, found_rows]
+    if not any_found:
+        refuse(
+            f"The {type(model).__name__} model was fitted to another response than y, or to rows "
+            "that cannot be shown to be rows of X and y (keep their index)."
+        )
 
 
 def _anchor(label: Any, column: Any, data: Dataset) -> tuple[int, Floats] | None:
@@ -206,15 +219,38 @@ def _variable(label: Any, column: Any, block: Floats, schema: Schema) -> int | N
     return int(same.argmax()) if same.sum() == 1 else None
 
 
-def _term(column: Floats, block: Floats, schema: Schema) -> _Term | None:
+def _readings(
+    exog: Floats, labels: list[str] | None, block: Floats, data: Dataset
+) -> list[list[_Term]]:
+    """What each column equals. Its label or its place decides only between equal variables."""
+    schema, given = data.design.schema, labels or [""] * len(exog)
+    # Most columns are what their labels say, which is quick to confirm for all at once.
+    claimed = [-1 if label in schema.levels else schema.position.get(label, -1) for label in given]
+    confirmed = equal(exog, block[claimed]).tolist()
+    found = [
+        [_Term(j)] if j >= 0 and same else _terms(label, column, block, schema)
+        for j, same, label, column in zip(claimed, confirmed, given, exog, strict=True)
+    ]
+    if any(len(terms) > 1 for terms in found):
+        order = [schema.position[name] for name in data.columns]
+        for start in range(len(exog) - len(order) + 1):  # all of X, beside a constant
+            if equal(exog[start : start + len(order)], block[order]).all():
+                found[start : start + len(order)] = [[_Term(j)] for j in order]
+                break
+    return found
+
+
+def _terms(label: str, column: Floats, block: Floats, schema: Schema) -> list[_Term]:
     if (column == column[0]).all():
-        return _Term(None, float(column[0]))
+        return [_Term(None, float(column[0]))]
     terms = [_Term(j) for j in equal(column, block).nonzero()[0].tolist()]
     for j in map(schema.position.__getitem__, schema.levels):
         level = block[j, column.argmax()]
         if _Term(j) not in terms and np.array_equal(column, block[j] == level):
             terms.append(_Term(j, float(level)))
-    return terms[0] if len(terms) == 1 else None
+    # The label of an indicator starts with the name of its factor, as in site_Oslo.
+    factors = {schema.position[name] for name in schema.levels if label.startswith(f"{name}_")}
+    return [term for term in terms if term.row in factors] or terms
 
 
 def _name_finder(labels: Sequence[Hashable]) -> Callable[[str], set[str]]:

@@ -17,7 +17,7 @@ from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Dataset
 from pytest_modelsel.errors import interrupts, listing
 from pytest_modelsel.fits.adapters import survival
-from pytest_modelsel.fits.adapters.regression_columns import Columns, identify, refuse
+from pytest_modelsel.fits.adapters.regression_columns import Columns, classes_of, identify, refuse
 from pytest_modelsel.fits.adapters.result import Result
 from pytest_modelsel.fits.rows import equal
 from pytest_modelsel.fits.signatures import parameters
@@ -29,7 +29,13 @@ _Function = tuple[str, Callable[[Any], Any]]
 
 def recognises(model: object) -> bool:
     """Whether this has parameters, and the model with the data that they were fitted to."""
-    return hasattr(getattr(model, "model", None), "exog") and hasattr(model, "params")
+    if not (hasattr(getattr(model, "model", None), "exog") and hasattr(model, "params")):
+        return False
+    # A wrapper may hold both as well, and have its own way to predict from X.
+    kind = type(model)
+    if any(base.__module__.startswith("statsmodels.") for base in kind.__mro__):
+        return True
+    return not (hasattr(kind, "predict") or "predict" in getattr(model, "__dict__", ()))
 
 
 def read(result: Result, data: Dataset) -> Statement:
@@ -84,7 +90,7 @@ def _functions(results: Any, data: Dataset) -> dict[str, _Function]:
         values = results.predict(exog)
         if np.ndim(values) == 1 or np.shape(values)[1] == 1 or family.continuous:
             return values
-        return _from_probabilities(np.asarray(values), data)
+        return _from_probabilities(np.asarray(values), classes_of(model, data), data)
 
     found: dict[str, _Function] = {"mean": ("predict", mean)}
     if hasattr(model, "transform_threshold_params"):  # an ordinal model, which has many means
@@ -98,9 +104,7 @@ def _functions(results: Any, data: Dataset) -> dict[str, _Function]:
     return found
 
 
-def _from_probabilities(probabilities: Floats, data: Dataset) -> Floats:
-    """The model has a column for each class that occurs, in increasing order."""
-    classes = np.unique(data.response)
+def _from_probabilities(probabilities: Floats, classes: Floats, data: Dataset) -> Floats:
     if data.design.outputs == 1:
         return probabilities @ classes
     every = np.zeros((len(probabilities), data.design.outputs))
@@ -180,11 +184,18 @@ def _parameters(results: Any, columns: Columns) -> dict[str, tuple[list[int], li
     # A model in two parts, such as a hurdle model, labels its second parameter "zm_x1".
     doubled = {name.partition("_")[2] for name in set(names).difference(labels)}
     counts = Counter(names)
-    place = {name: k for k, name in enumerate(names) if counts[name] == 1 and name not in doubled}
+    unique = {name: k for k, name in enumerate(names) if counts[name] == 1}
+    # A label may come twice, as when a column of X is called const.
+    in_order = names[: len(labels)] == labels
+    place = {
+        k: k if in_order else unique[label]
+        for k, label in enumerate(labels)
+        if (in_order or label in unique) and label not in doubled
+    }
     return {
-        variable: (own, [place[labels[k]] for k in own])
+        variable: (own, [place[k] for k in own])
         for variable, own in columns.own().items()
-        if all(labels[k] in place for k in own)
+        if all(k in place for k in own)
     }
 
 

@@ -55,6 +55,8 @@ def variables(given: Any, data: Dataset) -> frozenset[str]:
         if isinstance(given, Set):
             return _positions(sorted(values.tolist()), columns)
         if not flags or len(values) != len(columns):
+            if labels not in (None, values.tolist(), list(range(len(values)))):
+                raise FitError("The Series could have positions as labels or as values.", _BY_NAME)
             return _positions(values.tolist(), columns)
         if len(set(values)) == len(values) and values.max() < len(columns):
             raise FitError(f"{values.tolist()} could be positions or a mask.", _BY_NAME)

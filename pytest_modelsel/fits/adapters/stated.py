@@ -24,6 +24,8 @@ def recognises(model: object) -> bool:
 def read(result: Result, data: Dataset) -> Statement:
     """Check each field, and put it in terms of the design's names."""
     fit = result.model
+    # It may be read again, when a generator would be empty.
+    vars(fit).update({k: list(v) for k, v in vars(fit).items() if isinstance(v, Iterator)})
     selected, nonlinear = (
         None if given is None else selections.variables(given, data)
         for given in (fit.selected, fit.nonlinear)
@@ -100,7 +102,7 @@ def _by_name(what: str, given: Any, data: Dataset) -> dict[str, Any] | None:
     elif isinstance(given, pd.Series | pd.DataFrame):
         labels, values = given.index.tolist(), list(given.to_numpy())
     else:
-        array = np.asarray(list(given) if isinstance(given, Iterator) else given, dtype=object)
+        array = np.asarray(given, dtype=object)
         if not shape and array.shape == (1, len(data.columns)):  # as a classifier's coef_
             array = array[0]
         if array.shape != (len(data.columns), *shape):
