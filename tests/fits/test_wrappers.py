@@ -204,3 +204,24 @@ def test_durations_must_be_the_times_and_need_no_censoring(read):
     assert fit.coefficients == pytest.approx(fit.model.params_.to_dict())
     with pytest.raises(FitError, match="another response"):
         read(lambda X, y: cox().fit(X.join(y), "event", "time"), design_of("cox"))
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [0, 2, 1, 3]], ids=["in order", "swapped"])
+def test_a_resampled_array_with_ties_in_every_column_is_right_or_refused(read, order):
+    def covariates(rng, n):
+        flags = pd.DataFrame(rng.integers(2, size=(n, 3)), columns=["a", "b", "c"])
+        return flags.assign(z=rng.normal(size=n).round(1))
+
+    def method(X, y, rng):
+        rows = rng.integers(len(X), size=len(X))
+        return sm.Poisson(y.values[rows], sm.add_constant(X.values[rows][:, order])).fit(disp=0)
+
+    design = ms.Design(covariates, {"b": 0.5, "z": 0.5}, 60, family="poisson")
+    for replication in range(10):
+        try:
+            fit = read(method, design, replication)
+        except FitError:
+            assert order != sorted(order)
+        else:
+            slopes = [fit.coefficient(design.variables[j]) for j in order]
+            assert slopes == pytest.approx(fit.model.params[1:])

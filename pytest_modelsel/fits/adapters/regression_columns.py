@@ -75,8 +75,10 @@ def refuse(cause: str) -> NoReturn:
 def _of_matrix(model: Any, exog: Floats, labels: list[str], data: Dataset) -> Columns:
     schema = data.design.schema
     named = isinstance(model.data.orig_exog, pd.DataFrame | pd.Series)
-    given = list(zip(labels if named else [None] * len(exog), exog, strict=True))
-    for block in _rows(model, given, data):
+    guesses: list[Sequence[Any]] = [labels if named else [None] * len(exog)]
+    if 0 <= len(exog) - len(data.columns) <= 1:  # it may be all of X, and a constant
+        guesses += [[None, *data.columns][-len(exog) :], [*data.columns, None][: len(exog)]]
+    for block in _rows(model, exog, guesses, data):
         if all(found := _readings(exog, labels if named else None, block, data)):
             break
     kind = type(model).__name__
@@ -118,7 +120,7 @@ def _of_formula(model: Any, exog: Floats, labels: list[str], data: Dataset) -> C
     right = names_in(" ".join([str(model.formula).partition("~")[2], *labels]))
     used = [label for label in frame.columns.tolist() if str(label) in right]
     readings = []
-    for block in _rows(model, [(label, frame[label]) for label in used], data):
+    for block in _rows(model, [frame[label] for label in used], [used], data):
         found = {label: _variable(label, frame[label], block, schema) for label in used}
         readings.append((block, {x: schema.names[j] for x, j in found.items() if j is not None}))
         if None not in found.values():
@@ -163,8 +165,13 @@ def _labels(model: Any, count: int) -> list[str]:
     return names
 
 
-def _rows(model: Any, columns: Sequence[tuple[Any, Any]], data: Dataset) -> Iterator[Floats]:
-    """Training rows that have the model's response, in its order; with ties, maybe several."""
+def _rows(
+    model: Any, columns: Any, guesses: Sequence[Sequence[Any]], data: Dataset
+) -> Iterator[Floats]:
+    """Training rows that have the model's response, in its order; with ties, maybe several.
+
+    Each of the `guesses` has a name or None for each column.
+    """
     true = np.atleast_2d(data.response)
     y = np.asarray(model.endog, dtype=float)
     y = y.reshape(len(y), -1).T
@@ -181,13 +188,14 @@ def _rows(model: Any, columns: Sequence[tuple[Any, Any]], data: Dataset) -> Iter
                 any_found = True
                 yield data.block[:, rows]
         # The rows have lost their index, so the columns that can be placed must help to find them.
-        helpers = () if has_no_ties(true[-1]) else columns
-        anchors = [found for column in helpers if (found := _anchor(*column, data))]
-        seen = np.vstack([*(values for _, values in anchors), y])
-        raw = np.vstack([data.block[[j for j, _ in anchors]], true])
-        if (found_rows := find_rows(seen, raw, ())) is not None:
-            any_found = True
-            yield data.block[:, found_rows]
+        for names in [()] if has_no_ties(true[-1]) else guesses:
+            placed = (_anchor(*column, data) for column in zip(names, columns, strict=False))
+            anchors = [found for found in placed if found]
+            seen = np.vstack([*(values for _, values in anchors), y])
+            raw = np.vstack([data.block[[j for j, _ in anchors]], true])
+            if (found_rows := find_rows(seen, raw, ())) is not None:
+                any_found = True
+                yield data.block[:, found_rows]
     if not any_found:
         refuse(
             f"The {type(model).__name__} model was fitted to another response than y, or to rows "
