@@ -106,13 +106,15 @@ def _learned(estimator: Any) -> list[str]:
     others = {name: x for name, x in held.items() if name not in settings and x is not None}
     found = [name for name, value in others.items() if _is_result(name, value)]
     arrays = [name for name, value in others.items() if isinstance(value, np.ndarray | pd.Series)]
+    filled = [name for name, value in others.items() if type(value) in (list, dict, set) and value]
     if hasattr(estimator, "get_params"):  # by convention, its results end in an underscore
-        arrays = []
-    if not found and not arrays:
+        arrays, filled = [], []
+    if not (found or arrays or filled):
         return []
     if (new := _rebuilt(estimator)) is None:
         return [name for name in found if not isinstance(held[name], list | dict) or held[name]]
-    return [name for name in dict.fromkeys(found + arrays) if new.get(name) is None]
+    grown = [name for name in filled if type(new.get(name)) is type(held[name]) and not new[name]]
+    return [name for name in dict.fromkeys(found + arrays) if new.get(name) is None] + grown
 
 
 def _is_result(name: str, value: Any) -> bool:

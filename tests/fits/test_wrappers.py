@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import pytest_modelsel as ms
-from pytest_modelsel.errors import FitError
+from pytest_modelsel.errors import FitError, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -225,3 +225,19 @@ def test_a_resampled_array_with_ties_in_every_column_is_right_or_refused(read, o
         else:
             slopes = [fit.coefficient(design.variables[j]) for j in order]
             assert slopes == pytest.approx(fit.model.params[1:])
+
+
+def test_an_estimator_that_has_collected_rows_is_refused(read, normal):
+    class Collecting:
+        def __init__(self):
+            self.seen, self.names = [], ["x1"]
+
+        def fit(self, X, y):
+            self.seen.append(X)
+            return self.names
+
+    assert read(Collecting(), normal).selected == {"x1"}
+    used = Collecting()
+    used.fit(normal.draw(1).X, None)
+    with pytest.raises(InputError, match=r"fitted before \(it has seen\)"):
+        read(used, normal)
