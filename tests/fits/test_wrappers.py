@@ -241,3 +241,13 @@ def test_an_estimator_that_has_collected_rows_is_refused(read, normal):
     used.fit(normal.draw(1).X, None)
     with pytest.raises(InputError, match=r"fitted before \(it has seen\)"):
         read(used, normal)
+
+
+def test_the_probabilities_of_separated_classes_are_no_labels(read):
+    def method(X, y):
+        results = sm.GLM(y, X[["x1"]], sm.families.Binomial()).fit()
+        return results.model.fit(start_params=[1e9], maxiter=0, method="bfgs")
+
+    design = design_of("binomial")
+    X = design.draw().X
+    assert read(method, design).predict(X).tolist() == (X.x1 > 0).tolist()

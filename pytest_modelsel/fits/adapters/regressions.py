@@ -70,7 +70,15 @@ def read(result: Result, data: Dataset) -> Statement:
         intervals=partial(_intervals, results, columns, data)
         if inference and one_equation
         else None,
+        is_probability=bool(data.design.truth.family.classes) and _has_link(roles),
     )
+
+
+def _has_link(roles: dict[str, _Function]) -> bool:
+    """Whether the mean is not the margin itself, and so is a probability even if it is 0 or 1."""
+    if "margin" not in roles:
+        return "link" in roles
+    return not np.array_equal(roles["mean"][1](None), roles["margin"][1](None))
 
 
 def _functions(results: Any, data: Dataset) -> dict[str, _Function]:
