@@ -8,7 +8,7 @@ import numpy as np
 
 from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.baselines.comparison import OutOfTimeError, saved_values, watched
-from pytest_modelsel.baselines.files import Baseline
+from pytest_modelsel.baselines.files import Baseline, as_stored
 from pytest_modelsel.errors import BaselineError
 from pytest_modelsel.measures.claims import Claim
 from pytest_modelsel.measures.quantity import difference_bounds
@@ -54,13 +54,14 @@ def drifts(
         _Change(
             simulation.series(measure, sampling),
             saved_values(baseline, measure),
+            reps,
             Question(low, high, risk=risk, among=len(limits)),
         )
         for measure, (low, high) in limits.items()
     ]
     if not changes:
         return []
-    series, done, unseen = [change.series for change in changes], 0, None
+    series, done, is_early = [change.series for change in changes], 0, False
     with simulation.setup.feeding(seconds=seconds) as feeder:
 
         def pilot(of: Series) -> Floats:
@@ -79,16 +80,17 @@ def drifts(
                     "the comparison cannot exclude a drift."
                 )
             if not moved and IDENTICAL_REPS <= done < reps:
-                unseen = 1 - risk ** (1 / done)
+                is_early = True
                 break
         else:
             for change in changes:
                 change.require_enough()
         found = [moved.get(change) or change.drift(pilot) for change in changes]
     place = simulation.place(0, baseline.seed)
+    if is_early:
+        found = [replace(d, unseen=c.unseen(risk)) for d, c in zip(found, changes, strict=True)]
     return [
-        replace(d, unseen=unseen, seed=place.seed, design=place.design, position=place.position)
-        for d in found
+        replace(d, seed=place.seed, design=place.design, position=place.position) for d in found
     ]
 
 
@@ -105,9 +107,12 @@ def _looks(reps: int) -> Iterator[int]:
 class _Change:
     """One measure's values, now and then."""
 
-    def __init__(self, series: Series, saved: Sequence[float], question: Question) -> None:
+    def __init__(
+        self, series: Series, saved: Sequence[float], reps: int, question: Question
+    ) -> None:
+        saved = saved[: reps // series.span]
         self.series, self._level = series, series.measure.level
-        self._saved = np.array([series.measure.cut(value) for value in saved])
+        self._saved = np.array([as_stored(series.measure.cut(value)) for value in saved])
         support = difference_bounds(series.support, series.support)
         self._question = replace(question, support=support)
         self._needs_cap = self._level is None and math.isinf(support[1])
@@ -128,17 +133,23 @@ class _Change:
             self._question, self._cap = replace(self._question, support=support), list(support)
         question = self._question
         lower, upper = self._bounds(np.where(moves == 0, then, now), then)
+        all_now, all_then = (values[~np.isnan(values)] for values in self._so_far())
+        if len(paired) and not self._has_same_gaps():
+            # The pairs miss a change in which replications give a value.
+            missed = self._rise(all_now, all_then) - self._rise(now, then)
+            lower, upper = lower + min(missed, 0), upper + max(missed, 0)
         drifted = question.outcome(lower, upper) == "fail"
-        if drifted and self._level is None:
+        if drifted and self._cap:
             # Clipping must not turn a change for the better, such as a blow-up removed, around.
-            drifted = not question.met_by(estimate(moves))
+            rise = estimate(moves)
+            drifted = not (question.met_by(rise) or question.met_by(rise - self._still_to_come()))
         worst = int(paired[moves.argmax() if lower > 0 else moves.argmin()]) if drifted else None
         forbidden = [upper] * (question.high == 0) + [lower] * (question.low == 0)
         return Drift(
             measure=str(self.series.measure),
             outcome="identical" if identical else "drifted" if drifted else "not shown",
-            saved=estimate(then, self._level),
-            now=estimate(now, self._level),
+            saved=estimate(all_then, self._level),
+            now=estimate(all_now, self._level),
             lower=float(lower),
             upper=float(upper),
             unexcluded=float(max(forbidden, key=abs)),
@@ -148,6 +159,11 @@ class _Change:
             replay=None if worst is None else worst * self.series.span,
             cap=self._cap,
         )
+
+    def unseen(self, risk: float) -> float | None:
+        """The largest share of changed values that so many identical ones leave possible."""
+        paired, *_ = self._pairs()
+        return 1 - risk ** (1 / len(paired)) if len(paired) else None
 
     def require_enough(self) -> None:
         """Refuse a real change that so few pairs could never show to be a drift."""
@@ -165,13 +181,30 @@ class _Change:
             )
 
     def _has_same_gaps(self) -> bool:
-        gaps = np.isnan(self.series.array())
-        return np.array_equal(gaps, np.isnan(self._saved[: len(gaps)]))
+        now, then = self._so_far()
+        return np.array_equal(np.isnan(now), np.isnan(then))
+
+    def _so_far(self) -> tuple[Floats, Floats]:
+        """The values now and then, rounded alike so that equal ones tie."""
+        now = np.array(list(map(as_stored, self.series.array().tolist())))
+        return now, self._saved[: len(now)]
+
+    def _rise(self, now: Floats, then: Floats) -> float:
+        """The change in the mean, or in the share of values above the old quantile."""
+        if self._level is None:
+            return estimate(now) - estimate(then)
+        old = estimate(then, self._level)
+        return float(np.mean(now > old) - np.mean(then > old))
+
+    def _still_to_come(self) -> float:
+        """How much the baseline's far values that have not been reached will add to its mean."""
+        centred = self._saved - np.nanmedian(self._saved)
+        far = centred - self._question.clipped(centred)
+        return float(np.nanmean(far) - np.nanmean(far[: len(self.series.values)]))
 
     def _pairs(self) -> tuple[Indices, Floats, Floats, Floats]:
         """Where both have a value: the positions, the values now and then, and the moves."""
-        now = self.series.array()
-        then = self._saved[: len(now)]
+        now, then = self._so_far()
         paired = np.flatnonzero(~np.isnan(now + then))
         now, then = now[paired], then[paired]
         moves = np.array([difference(a, b) for a, b in zip(now, then, strict=True)], dtype=float)

@@ -19,6 +19,7 @@ RESAVE = "Run the test with --modelsel-save on code that you trust, and commit t
 
 _FORMAT = "pytest-modelsel baseline"
 _PER_LINE = 10
+_DIGITS = ".11g"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ def _readable(test: str) -> str:
 def digest(content: object) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def as_stored(value: float) -> float:
+    """A value as it comes back from a file."""
+    return float(f"{value:{_DIGITS}}")
 
 
 def dumps(test: str, baselines: Sequence[Sequence[Baseline]]) -> str:
@@ -94,7 +100,7 @@ def _baseline(entry: dict[str, Any]) -> Baseline:
 
 def _lines(values: list[float]) -> list[str]:
     rows = (values[start : start + _PER_LINE] for start in range(0, len(values), _PER_LINE))
-    return [" ".join(f"{value:.11g}" for value in row) for row in rows]
+    return [" ".join(f"{value:{_DIGITS}}" for value in row) for row in rows]
 
 
 def _numbers(lines: list[str]) -> list[float]:

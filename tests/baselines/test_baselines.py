@@ -351,3 +351,52 @@ def test_identical_quantiles_are_bounded_once_and_not_at_every_look(coin, tiny, 
     )
     (drift,) = drifts(coin(0.1), coin(0.1), ms.size.median() <= 5, design=tiny)
     assert (drift.outcome, sizes) == ("identical", {100})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_values_that_tie_with_a_stored_quantile_are_not_above_it(coin, tiny, tmp_path, seed):
+    def redrawn(X, y, rng):
+        return coin(0.15)(X, y, rng.spawn(1)[0])
+
+    path, claim = tmp_path / "b.json", ms.type1.median() <= 0.5  # it is 1/9, which a file rounds
+    assert ms.baselines.save(ms.Study(coin(0.15), tiny, seed=seed, reps=300), path, claim)
+    assert ms.baselines.compare(ms.Study(redrawn, tiny, reps=300), path, claim)
+
+
+def test_a_comparison_does_not_stop_before_the_blow_ups_that_were_removed(tiny):
+    late = tiny.draw(0, 90).y[0]
+
+    def wild(X, y, rng):
+        return erring(lambda rng: rng.random() + 1e4 * (y[0] == late))(X, y, rng)
+
+    def run(before):
+        baseline = baselines.take(simulation(before, tiny, reps=120), [claim])
+        after = simulation(erring(lambda rng: rng.random() + 1), tiny)
+        return drifts_of(after, [claim], baseline, 0.01)[0]
+
+    claim = ms.pmse <= 5
+    assert (run(wild).outcome, run(wild).reps) == ("not shown", 120)
+    plain = run(erring(lambda rng: rng.random()))
+    assert (plain.outcome, plain.reps < 30) == ("drifted", True)
+
+
+def thresholding(least):
+    def estimate(X, y, rng):
+        value = 1 + rng.uniform(-1, 1)
+        return ms.Fit(coefficients={"x1": value} if value > least else {})
+
+    return estimate
+
+
+def test_a_change_in_which_replications_give_a_value_is_not_excluded(tiny):
+    claim = ms.bias["x1"].given_selected() <= 2
+    (drift,) = drifts(thresholding(0), thresholding(1), claim, design=tiny, reps=200)
+    assert (drift.saved, drift.now) == pytest.approx((0, 0.5), abs=0.15)
+    assert drift.unexcluded > drift.now - drift.saved
+
+
+def test_an_early_stop_excludes_only_what_its_number_of_values_can(tiny):
+    claim = ms.bias["x1"].given_selected() <= 2
+    (drift,) = drifts(thresholding(1.5), thresholding(1.5), claim, design=tiny)
+    assert (drift.outcome, drift.reps < 50) == ("identical", True)
+    assert (1 - drift.unseen) ** drift.reps == pytest.approx(0.01)
