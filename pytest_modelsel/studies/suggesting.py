@@ -49,6 +49,12 @@ _MOST_NAMED = 12
 #: The replications from which a cap is chosen.
 _CAPPING_REPS = 40
 
+#: A limit says next to nothing within this share of the range, or of 1, from the worst value.
+_LEAST_USE = 0.005
+
+#: Below this share of the signal's variance, or of 1, a limit would be about rounding noise.
+_NOISE = 1e-12
+
 
 class _Wanted(NamedTuple):
     """A limit to suggest. One that nobody `asked` for is left out if it is `trivial` or worse."""
@@ -76,8 +82,8 @@ def suggest(experiment: Experiment, claims: Sequence[Claim]) -> list[str]:
     found: dict[_Wanted, list[Series]] = {want: [] for want in wanted}
     for simulation in simulations:
         for want, series in _survey(simulation, wanted, reps, LENIENT):
-            if want.measure == failures and series.array().all():
-                # No fit could be read, so let the error out.
+            if want.measure == failures and series.array().all() and not claims:
+                # No fit could be read, and no verdict has said so: let the error out.
                 simulation.survey([selection.size], 1, Sampling())
             found[want].append(series)
     limits = {want: _limit(want, found[want], experiment.settings, doubt) for want in wanted}
@@ -193,14 +199,24 @@ def _limit(
             budget = int(0.7 * budget * len(usable) / len(values))
         question = Question(support=series.support, quantile=want.measure.level, risk=settings.risk)
         limits.append(sign * safe_limit(question, usable, want.upper, budget, doubt))
-        edges.append(sign * series.support[want.upper])
-    if not limits or math.isinf(max(limits)):
+        least, most = series.attainable
+        edges.append((most if want.upper else -least) - _LEAST_USE * min(most - least, 1))
+    if not limits or math.isinf(max(limits)) or all(map(_is_noise, found)):
         return None
     if want.measure == failures and not (seen or want.asked):
         return None
     least, most = want.measure.support()
     limit = rounded(max(limits), up=True, digits=2 if (least, most) == (0, 1) else 3)
     return sign * limit if limit < min(max(edges), want.trivial) else None
+
+
+def _is_noise(series: Series) -> bool:
+    """Whether the values are 0 but for rounding, which differs from one machine to the next."""
+    size = np.nanmax(np.abs(series.array()))
+    if not 0 < size < _NOISE:
+        return False
+    variance = series.sources[0].runs.task.design.truth.signal_variance
+    return bool(size < _NOISE * (variance or 1))
 
 
 def _nothing(X: pd.DataFrame, y: Any, design: Design) -> Fit:

@@ -68,3 +68,29 @@ def test_claims_that_need_no_selection_are_pointed_out(claims, idle):
     study = ms.Study(ms.methods.Stepwise(), ms.designs.binder())
     notes = looseness(experiment_of(study), claims, None)
     assert [note.split()[3] for note in notes] == idle
+
+
+def test_no_limit_is_suggested_for_rounding_noise(full_model):
+    design = ms.Design(ms.covariates.normal(2), {"x1": 1.0}, n=20, error_variance=0)
+    code = suggest(ms.Study(full_model, design, reps=60), [ms.ped0 <= 1])
+    assert code
+    assert not [line for line in code if "ped0" in line or "pmse" in line]
+
+
+def test_no_limit_is_suggested_that_says_next_to_nothing(tiny):
+    for rate, is_suggested in ((0.3, False), (0.8, True)):
+        study = ms.Study(lambda X, y, rng, rate=rate: rng.random(10) < rate, tiny, reps=100)
+        code = suggest(study, [ms.stability >= 0.01])
+        assert any(line.startswith("ms.stability") for line in code) == is_suggested
+
+
+def test_a_design_that_a_paired_claim_passes_over_does_not_break_the_suggestions(tiny):
+    def method(X, y):
+        return [1 // (len(X) - 3)]
+
+    study = ms.Study(method, ms.Grid(tiny, n=[3, 5]), reps=40)
+    claim = ms.type1 <= ms.type1.of(method) + 0.3
+    assert study.shows(claim)
+    assert suggest(study, [claim]) == []
+    with pytest.raises(ms.MethodError):
+        suggest(study, [])
