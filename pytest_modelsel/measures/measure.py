@@ -11,7 +11,7 @@ from pytest_modelsel.errors import ClaimError
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.measures.claims import Claim, Nominal
 from pytest_modelsel.measures.narrowing import Narrowable
-from pytest_modelsel.measures.quantity import Quantity, Side, difference_bounds
+from pytest_modelsel.measures.quantity import Quantity, Side, difference_bounds, number
 
 _STRICT = "No simulation can tell < from <=, so claims take <= and >= only."
 
@@ -134,9 +134,21 @@ class Measure(Narrowable):
     __radd__, __rmul__ = __add__, __mul__
 
     def __truediv__(self, other: object) -> NoReturn:
+        raise _divided(self)
+
+    __rtruediv__ = __truediv__
+
+    def __rsub__(self, other: object) -> NoReturn:
+        raise _negated(self)
+
+    def __neg__(self) -> NoReturn:
+        raise _negated(self)
+
+    def __abs__(self) -> NoReturn:
         raise ClaimError(
-            "A measure cannot be divided.",
-            f"Multiply the other side, as in {self.source} <= {self.source}.of(other) * 1.05.",
+            f"abs({self}) could mean the size of the mean, or the mean of the sizes.",
+            f"For the first, write {_enclosed(self)}.between(-limit, limit). For the second, make "
+            "a measure of your own with ms.measure.",
         )
 
     def __bool__(self) -> NoReturn:
@@ -195,6 +207,20 @@ class Operand(Side):
             return _difference(self, _operand(other))
         return self + -between("A margin", other, error=ClaimError)
 
+    def __rsub__(self, other: object) -> NoReturn:
+        raise _negated(self.measure)
+
+    def __neg__(self) -> NoReturn:
+        raise _negated(self.measure)
+
+    def __abs__(self) -> NoReturn:
+        raise self._no_claim()
+
+    def __truediv__(self, other: object) -> NoReturn:
+        raise _divided(self.measure)
+
+    __rtruediv__ = __truediv__
+
     def __mul__(self, factor: float) -> "Operand":
         factor = between("A factor", factor, 0, error=ClaimError)
         return replace(self, factor=self.factor * factor, margin=self.margin * factor)
@@ -202,10 +228,10 @@ class Operand(Side):
     __radd__, __rmul__ = __add__, __mul__
 
     def __le__(self, other: "Measure | Operand") -> Claim:
-        return _comparison(self._against(other), "low", self)
+        return _comparison(self._against(other, "<="), "low", self)
 
     def __ge__(self, other: "Measure | Operand") -> Claim:
-        return _comparison(self._against(other), "high", self)
+        return _comparison(self._against(other, ">="), "high", self)
 
     def __lt__(self, other: object) -> NoReturn:
         raise ClaimError(_STRICT, "Write <= or >=.")
@@ -215,16 +241,51 @@ class Operand(Side):
     def __bool__(self) -> NoReturn:
         raise self._no_claim()
 
-    def _against(self, other: object) -> "Operand":
-        if not isinstance(other, Measure | Operand):
-            raise self._no_claim()
-        return _operand(other)
+    def _too_late(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise ClaimError(
+            f"{self} is one side of a comparison, and takes nothing more but a margin or a factor.",
+            'Narrow the measure first, as in m["x1"].of(other). Take a quantile or two limits of '
+            "the difference, as in (m - m.of(other)).between(-0.1, 0.1).",
+        )
 
-    def _no_claim(self) -> ClaimError:
+    __getitem__ = between = median = quantile = capped = given_selected = unconditional = _too_late
+
+    def _against(self, other: object, sign: str) -> "Operand":
+        if isinstance(other, Measure | Operand):
+            return _operand(other)
+        if isinstance(other, Real):
+            raise self._no_claim(f"{sign} {number((float(other) - self.margin) / self.factor)}")
+        raise self._no_claim()
+
+    def _no_claim(self, limit: str = "<= limit") -> ClaimError:
+        if not self.is_foreign and self.design is None:
+            return ClaimError(
+                f"{self} has a margin or a factor, which is for comparing two measures.",
+                f"Move it into the limit: {self.measure.source} {limit}.",
+            )
         return ClaimError(
             f"{self} is a limit, and claims nothing by itself.",
             f"Compare a measure with it, as in {self.measure} <= {self}.",
         )
+
+
+def _enclosed(measure: Quantity) -> str:
+    return f"({measure.source})" if measure.is_bare_difference else measure.source
+
+
+def _negated(measure: Quantity) -> ClaimError:
+    return ClaimError(
+        f"{measure} cannot be negated, or subtracted from a number.",
+        f"Turn the claim round: for 1 - m >= 0.9, write {measure.source} <= 0.1.",
+    )
+
+
+def _divided(measure: Quantity) -> ClaimError:
+    code = _enclosed(measure)
+    return ClaimError(
+        "A measure cannot be divided, or divided by.",
+        f"Multiply the other side, as in {code} <= {code}.of(other) * 1.05.",
+    )
 
 
 def _operand(given: Measure | Operand) -> Operand:

@@ -42,6 +42,7 @@ def verdict(trial: Trial, trace: bool) -> Verdict:
             notes.append(f"and {counted(len(blamed) - _MOST_BLAMED, 'more variable')}")
         replay = trial.replications[values.argmax() if too_high else values.argmin()]
     place = trial.simulation.place(0, trial.sampling.seed)
+    estimated = values if trial.settings.rule == "estimate" else question.clipped(values)
     return Verdict(
         claim=trial.claim.written(_cap(trial)),
         outcome=outcome,
@@ -55,7 +56,7 @@ def verdict(trial: Trial, trace: bool) -> Verdict:
         notes=notes,
         seed=place.seed,
         replay=replay,
-        mcse=estimates.mcse(question.clipped(values), question.quantile),
+        mcse=estimates.mcse(estimated, question.quantile),
         measure=str(trial.claim.measure),
         is_difference=trial.claim.measure.sides is not None,
         slack=question.slack,
@@ -123,8 +124,17 @@ def _pairing(trial: Trial) -> list[str]:
     left, right = (figure(float(part.array()[used].mean())) for part in series.parts)
     first, second = series.sides
     whose = f" for {first.name}" if first.is_foreign or not second.is_foreign else ""
-    times = "" if second.factor == 1 else f" from {number(second.factor)} times that"
-    return [f"{left}{whose} against {right} for {second.name}; the row shows the difference{times}"]
+    times = "" if first.factor == 1 else f" of {number(first.factor)} times the first"
+    times += "" if second.factor == 1 else f" from {number(second.factor)} times that"
+    notes = [
+        f"{left}{whose} against {right} for {second.name}; the row shows the difference{times}"
+    ]
+    if means := series.own_means():
+        notes.append(
+            "that is where both have a value; over all of its own values, each side has "
+            f"{figure(means[0])} against {figure(means[1])}"
+        )
+    return notes
 
 
 def _lacking(trial: Trial) -> list[str]:
@@ -166,6 +176,12 @@ def _unsettled(trial: Trial, values: Floats, lower: float, upper: float) -> list
     stopped = [] if trial.ended else [f"max_seconds was up after {taken}"]
     if not len(values):
         return stopped or ["no replication gave a value"]
+    if trial.is_disputed():
+        return [
+            *stopped,
+            "the pairs and the sides' own means give different answers; give each side a limit "
+            "of its own, or use a measure that always has a value",
+        ]
     if question.outcome(lower, upper) == "pass":
         return [
             *stopped,

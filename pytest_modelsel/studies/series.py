@@ -271,6 +271,20 @@ class Differences(Series):
             self.values.append(difference(left, right, self._margin))
         return False
 
+    def own_means(self) -> tuple[float, float] | None:
+        """Each side's mean over all of its values; None unless some of them have no partner.
+
+        Replications in which a method failed count for neither side.
+        """
+        left, right = (part.array()[: len(self.values)] for part in self.parts)
+        for source in self.sources:
+            failed = [(r - source.start.replication) // self.span for r in source.failed]
+            failed = [k for k in failed if k < len(self.values)]
+            left[failed] = right[failed] = math.nan
+        if np.array_equal(np.isnan(left), np.isnan(right)) or np.isnan(left + right).all():
+            return None
+        return float(np.nanmean(left)), float(np.nanmean(right))
+
     def blame(self, too_high: bool) -> Blame:
         left, right = self.parts
         if self.sides[0].is_foreign:

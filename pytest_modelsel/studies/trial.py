@@ -12,7 +12,7 @@ from pytest_modelsel.measures.claims import Claim
 from pytest_modelsel.measures.quantity import Bounds
 from pytest_modelsel.records import Outcome
 from pytest_modelsel.studies.feeding import Latest, Needs
-from pytest_modelsel.studies.series import Series
+from pytest_modelsel.studies.series import Differences, Series
 from pytest_modelsel.studies.simulation import Sampling, Simulation
 from pytest_modelsel.verdicts import caps, estimates
 from pytest_modelsel.verdicts.planning import values_for_nominal
@@ -24,6 +24,10 @@ _MOST_NOMINAL = 10**6
 
 #: Replications that give no value may stretch a nominal claim's allowance by this factor.
 _MOST_STRETCH = 10
+
+#: A value this close to a limit, relative to it, is at the limit: 0.4 - 0.3 ties with 0.1.
+#: A difference loses digits, and a baseline holds only eleven.
+_TIED, _TIED_DIFFERENCE = 1e-12, 1e-9
 
 
 class Trial:
@@ -101,9 +105,11 @@ class Trial:
         if self.taken % self.span == 0:
             value = self.series.measure.cut(self.series.values[-1])
             if not math.isnan(value):
+                value = self._tied(value)
                 self.values.append(value)
                 self.replications.append(r + 1 - self.span)
                 settled = self._monitor is not None and self._monitor.settled_by(value)
+                settled = settled and not self.is_disputed()
             elif self.values and self.most < self._most_stretched:
                 self.most += self.span
         self.ended = settled or self.taken >= self.most
@@ -128,9 +134,22 @@ class Trial:
 
     def outcome(self) -> Outcome:
         """What the values so far say, under the study's rule."""
-        if self.settings.rule == "estimate" and self.values and self.ended:
-            return "pass" if self.question.met_by(self.estimate()) else "fail"
-        return self.question.answer(self.array())
+        return "undecided" if self.is_disputed() else self._plain_outcome()
+
+    def is_disputed(self) -> bool:
+        """Whether the two sides' own means contradict what their pairs show.
+
+        They can, if the sides have values in different replications, as with `given_selected`.
+        """
+        series = self.series
+        if not (isinstance(series, Differences) and series.measure.is_bare_difference):
+            return False
+        if (means := series.own_means()) is None:
+            return False
+        left, right = (s.factor * m + s.margin for s, m in zip(series.sides, means, strict=True))
+        if (outcome := self._plain_outcome()) == "fail":
+            return replace(self.question, slack=0.0).met_by(left - right)
+        return outcome == "pass" and not self.question.met_by(left - right)
 
     def require_refutable(self, values: int) -> None:
         """Under the rule "not_refuted", refuse a claim that so few values could never refute."""
@@ -140,6 +159,21 @@ class Trial:
                 'replications, so under the rule "not_refuted" it cannot fail.',
                 'Allow more replications, or use the rule "shown".',
             )
+
+    def _plain_outcome(self) -> Outcome:
+        if self.settings.rule == "estimate" and self.values and self.ended:
+            return "pass" if self.question.met_by(self.estimate()) else "fail"
+        return self.question.answer(self.array())
+
+    def _tied(self, value: float) -> float:
+        """The limit from which a value differs by rounding alone, or else the value."""
+        question = self.question
+        low, high, slack = question.low, question.high, question.slack
+        close = _TIED_DIFFERENCE if isinstance(self.series, Differences) else _TIED
+        for limit in (low, high, low - slack, high + slack):
+            if math.isclose(value, limit, rel_tol=close):
+                return limit
+        return value
 
     def _cap(self, pilot: "Callable[[Trial], Series]") -> Bounds:
         claim, best, (least, most) = self.claim, self.series.best, self.series.support

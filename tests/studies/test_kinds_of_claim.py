@@ -260,3 +260,70 @@ def test_a_margin_that_no_brier_score_could_exceed_is_an_error():
 def test_an_option_given_to_shows_is_refused_and_uses_the_claim(coin, tiny):
     with pytest.raises(ms.InputError, match="Give options to the study"):
         ms.Study(coin(0), tiny).shows(ms.type1 <= 0.5, reps=10)
+
+
+def test_a_value_that_misses_its_limit_by_rounding_ties_with_it():
+    def keeping(count):
+        return lambda X, y: list(X.columns[1 : count + 1])
+
+    design = ms.Design(ms.covariates.normal(11), {"x1": 1.0}, n=5)
+    gap = ms.type1 - ms.type1.of(keeping(3))  # 0.4 - 0.3 is a little more than 0.1
+    assert ms.Study(keeping(4), design).shows(gap.median() <= 0.1)
+    assert not ms.Study(keeping(4), design).shows(gap.median() <= 0.09999)
+
+
+@pytest.mark.parametrize(
+    ("shift", "margin", "outcome"),
+    [(0, 0.2, "undecided"), (0, 0.9, "pass"), (-0.5, -0.3, "undecided"), (0.5, 0.2, "fail")],
+)
+def test_pairs_settle_nothing_that_the_sides_own_means_contradict(shift, margin, outcome):
+    def thresholding(least, shift):
+        def estimate(X, y, rng):
+            value = rng.uniform(0, 2)
+            return ms.Fit(coefficients={"x1": value + shift} if value > least else {})
+
+        return estimate
+
+    # The pairs differ by the shift, and the own means by 0.5 more.
+    bias, study = ms.bias["x1"].given_selected(), ms.Study(thresholding(1, shift), ONE, reps=300)
+    (verdict,) = study.shows(bias <= bias.of(thresholding(0, 0)) + margin).verdicts
+    assert (verdict.outcome, verdict.estimate) == (outcome, pytest.approx(shift))
+    assert "over all of its own values" in verdict.notes[1]
+
+
+def test_pairs_refute_nothing_that_the_sides_own_means_meet():
+    def estimating(least):
+        return lambda X, y: ms.Fit(coefficients={"x1": y[0] + 9} if y[0] > least else {})
+
+    bias = ms.bias["x1"].given_selected()  # equal in the pairs; the own means differ by 1.1
+    study = ms.Study(estimating(0), ONE, reps=300)
+    (verdict,) = study.shows(bias >= bias.of(estimating(-8)) + 0.5).verdicts
+    assert (verdict.outcome, verdict.upper < 0.5) == ("undecided", True)
+
+
+def test_under_the_rule_estimate_the_error_is_that_of_the_uncapped_mean():
+    study = ms.Study(erring(lambda rng, y: 1e4 * (y[0] > 1)), ONE, rule="estimate", reps=30)
+    (verdict,) = study.shows(ms.pmse <= 1.5).verdicts
+    assert verdict.mcse == pytest.approx(stats.sem(study.values(ms.pmse)))
+
+
+@pytest.mark.parametrize(
+    ("slip", "remedy"),
+    [
+        (lambda: ms.type1 + 0.1 <= 0.3, r"limit: ms.type1 <= 0.2\."),
+        (lambda: 2 * ms.power >= 0.3, r"limit: ms.power >= 0.15\."),
+        (lambda: ms.type1 - 0.1 <= ms.nominal(0.1), r"limit: ms.type1 <= limit\."),
+        (lambda: 1 - ms.type2, "write ms.type2 <= 0.1"),
+        (lambda: -ms.type2, "Turn the claim round"),
+        (lambda: 1 - ms.type2.saved(), "Turn the claim round"),
+        (lambda: abs(ms.bias["x1"]), r'ms.bias\["x1"\].between\(-limit, limit\)'),
+        (lambda: abs(ms.size - ms.size.saved()), r"\(ms.size - ms.size.saved\(\)\).between"),
+        (lambda: ms.pmse.saved().median(), "of the difference"),
+        (lambda: ms.type1.saved()["x2"], "Narrow the measure first"),
+        (lambda: 1 / ms.pmse, "Multiply the other side"),
+        (lambda: ms.pmse.saved() / 2, "Multiply the other side"),
+    ],
+)
+def test_arithmetic_that_makes_no_claim_says_what_to_write(slip, remedy):
+    with pytest.raises(ms.ClaimError, match=remedy):
+        slip()
