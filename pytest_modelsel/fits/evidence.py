@@ -50,15 +50,15 @@ class Training:
         Why the model cannot predict y from X, to follow its name; empty if it can.
     whole_response : bool
         False if it was fitted on one column for a survival response: events, or (signed) times.
-    by_name : bool
-        Whether its columns had the names of the variables.
+    labels : tuple, optional
+        The labels of its columns, if not the `names`. Those of an array are its positions.
     """
 
     names: tuple[str, ...] = ()
     feed: Callable[[pd.DataFrame], Any] = _as_it_is
     problem: str = ""
     whole_response: bool = True
-    by_name: bool = True
+    labels: tuple[Hashable, ...] | None = None
 
 
 def examine(call: FitCall, data: Dataset) -> Training:
@@ -81,15 +81,15 @@ def examine(call: FitCall, data: Dataset) -> Training:
     seen = table.block(labels, names, data.design.schema)
     raw = data.block[[known[name] for name in names]]
     indexes = [part.index for part in (call.X, y) if isinstance(part, pd.Series | pd.DataFrame)]
-    feed, by_name = _feeder(table, labels, names, data), labels == list(names)
+    feed = _feeder(table, labels, names, data)
     responses = list(_responses(y, seen.shape[1], data, "duration_col" in call.others))
     for given, true, whole in responses:
         if find_rows(np.vstack([seen, given]), np.vstack([raw, true]), indexes) is not None:
-            return Training(tuple(names), feed, _offset(call, seen.shape[1]), whole, by_name)
+            return Training(tuple(names), feed, _offset(call, seen.shape[1]), whole, tuple(labels))
 
     problem = _altered(seen, raw, names, y, responses)
     certain = tuple(names) if _rescaled(seen, raw, indexes, responses) else ()
-    return Training(certain, feed, problem, by_name=by_name)
+    return Training(certain, feed, problem, labels=tuple(labels))
 
 
 def response_label(formula: Any) -> str | None:

@@ -13,6 +13,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import pytest_modelsel as ms
 from pytest_modelsel.errors import FitError, InputError
+from pytest_modelsel.methods import Stepwise
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -251,3 +252,21 @@ def test_the_probabilities_of_separated_classes_are_no_labels(read):
     design = design_of("binomial")
     X = design.draw().X
     assert read(method, design).predict(X).tolist() == (X.x1 > 0).tolist()
+
+
+def test_numbers_that_label_columns_are_not_taken_for_positions(read, normal):
+    fit = read(lambda X, y: Stepwise().fit(X.set_axis([5, 4, 3, 2, 1, 0], axis=1), y), normal)
+    assert fit.selected >= {"x1", "x2"}
+    with pytest.raises(FitError, match=r"ms\.Fit\(pvalues="):
+        _ = fit.pvalues
+
+
+def test_a_number_in_a_formula_is_a_column_only_in_quotes(read):
+    def covariates(rng, n):
+        return pd.DataFrame(rng.normal(size=(n, 2)), columns=["1", "2"])
+
+    def method(X, y):
+        return smf.ols('y ~ I(Q("1") ** 2) + Q("2")', X.join(y)).fit()
+
+    fit = read(method, ms.Design(covariates, {"1": 1.0}, 50))
+    assert list(fit.pvalues.values()) == fit.model.pvalues.tolist()[1:]

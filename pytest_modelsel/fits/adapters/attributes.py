@@ -1,6 +1,6 @@
 """What a fitted estimator says of each of its columns: support, scores, p-values, intervals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,11 +17,11 @@ from pytest_modelsel.fits.statement import Predictor
 class Attributes:
     """Reads the last step of a model whose input has these variables as its columns."""
 
-    def __init__(self, model: Any, names: Sequence[str], by_name: bool = False) -> None:
+    def __init__(
+        self, model: Any, names: Sequence[str], labels: Sequence[Hashable] | None = None
+    ) -> None:
         self._steps, self._last = last_step(model)
-        self._inputs = names
-        # After other steps, a model that counts its columns and has no names was given an array.
-        self._saw_names = not hasattr(self._last, "n_features_in_") if self._steps else by_name
+        self._inputs, self._input_labels = names, labels or names
         self.is_selector = (
             callable(getattr(self._last, "get_support", None))
             or self._support_attribute is not None
@@ -102,7 +102,7 @@ class Attributes:
         inner = getattr(self._last, "estimator_", None) if self.is_selector else None
         if inner is None or self._names is None:
             return None
-        return Attributes(inner, self._names).scores()
+        return Attributes(inner, self._names, range(len(self._names))).scores()
 
     @cached_property
     def _names(self) -> Sequence[str] | None:
@@ -161,9 +161,16 @@ class Attributes:
 
     def _labelled(self, values: Any, names: Sequence[str]) -> dict[str, Any] | None:
         """Values by variable, from values by the last step's own label or by position."""
+        positions = list(range(len(names)))
+        given: list[Any] = list(self._input_labels)
+        if self._steps:  # a model that counts its columns and has no names was given an array
+            given = positions if hasattr(self._last, "n_features_in_") else list(names)
+        if given == positions:
+            given = _numbered(names)
+        elif not all(isinstance(label, str) for label in given):
+            return None  # a number could be a label or a position
         variable: dict[Any, str] = dict(enumerate(names))
-        labels = _labels(self._last, list(names) if self._saw_names else _numbered(names))
-        variable.update(zip(labels, names, strict=True))
+        variable.update(zip(_labels(self._last, given), names, strict=True))
         if all(label in variable for label, _ in values.items()):
             return {variable[label]: value for label, value in values.items()}
         return None

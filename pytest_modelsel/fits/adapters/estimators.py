@@ -48,7 +48,7 @@ def read(result: Result, data: Dataset) -> Statement:
     """The selection, the prediction functions and the numbers that the model offers."""
     model = result.model
     kind, training = type(model).__name__, _training(result, data.columns)
-    attributes = Attributes(model, training.names, training.by_name)
+    attributes = Attributes(model, training.names, training.labels)
     if training.problem and not (attributes.is_selector and training.names):
         raise _refusal(f"{kind} {training.problem}.", attributes.is_selector)
     selected = attributes.selected()

@@ -264,8 +264,10 @@ def _terms(label: str, column: Floats, block: Floats, schema: Schema) -> list[_T
 def _name_finder(labels: Sequence[Hashable]) -> Callable[[str], set[str]]:
     """A function that finds these labels in a formula: "age group" before "age".
 
-    An attribute, a function, a keyword and the T or the level in site[T.Oslo] are no labels.
+    An attribute, a function, a keyword and the T or the level in site[T.Oslo] are no labels, and
+    a number is one only in quotes.
     """
-    names = "|".join(map(re.escape, sorted(map(str, labels), key=lambda x: (-len(x), x))))
+    ordered = sorted(map(str, labels), key=lambda x: (-len(x), x))
+    names = "|".join("(?<=['\"`])" * x.isdigit() + re.escape(x) for x in ordered)
     pattern = re.compile(rf"\[T\.[^\]]*\]|(?<![\w.])({names})(?![\w(]|\s*=[^=])")
     return lambda text: set(pattern.findall(text))
