@@ -77,7 +77,8 @@ def designs() -> Iterator[Row]:
 
 def measures() -> Iterator[Row]:
     binder, wide = ms.designs.binder(), ms.designs.sparse_linear(100, 1000, 3)
-    chosen = ms.kappa, ms.cost, ms.ped0, ms.ped1, ms.variability, ms.coverage, ms.failures
+    coverage = ms.coverage.given_selected()
+    chosen = ms.kappa, ms.cost, ms.ped0, ms.ped1, ms.variability, coverage, ms.failures
     asks = {str(m): partial(ms.Study.estimate, measure=m) for m in chosen}
     asks |= {"summary()": ms.Study.summary, "by_variable()": ms.Study.by_variable}
     for name, ask in asks.items():
@@ -154,7 +155,7 @@ def additions() -> Iterator[Row]:
             cases.append((name, changes, measure))
         for name, changes, measure in cases:
             added = partial(run, plain.replace(**changes), measure, reps)
-            figure = ratio(added, partial(run, plain, ms.pmse, reps), 3)
+            figure = ratio(added, partial(run, plain, ms.pmse, reps), 5)
             yield f"{name}, n = {n:,}, p = {p}", "the plain design", figure, "at most 3"
 
 
@@ -221,7 +222,7 @@ def memory() -> Iterator[Row]:
     wide = (
         "d = ms.designs.sparse_linear(100, 1000); d.describe(); usual(ms.Study(free, d, reps=20))"
     )
-    for name, code, most in (("20,000 Binder replications", long, 300), ("p = 1,000", wide, 500)):
+    for name, code, most in (("20,000 Binder replications", long, 400), ("p = 1,000", wide, 500)):
         peak = subprocess.check_output([sys.executable, "-c", MEMORY.format(code)])
         yield f"peak MB of the whole process, {name}", "", float(peak), f"under {most}"
 

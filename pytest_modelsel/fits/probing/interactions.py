@@ -5,7 +5,7 @@ Pairs are many, so they are tried only among the columns whose effect differs be
 """
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 
@@ -33,8 +33,12 @@ def _pairs_in_rows(probe: Probe) -> set[tuple[int, int]]:
     if len(used) < 2 or (probe.additive and not probe.examined):
         return set()
     moves = list(product(used, (0, 1)))
-    moved = dict(zip(moves, probe.each(probe.at_end([j], end) for j, end in moves), strict=True))
-    pairs = set(combinations(_varying(probe, used, moved), 2))
+    free = np.setdiff1d(used, probe.dummies.linked).tolist()
+    at_ends = (probe.at_end([j], end) for j, end in moves)
+    answers = probe.each(chain(at_ends, (_with_neighbours_value(probe, j) for j in free)))
+    moved = {move: next(answers) for move in moves}
+    steady = {j for j, y in zip(free, answers, strict=True) if not _varies(probe, moved, j, y)}
+    pairs = set(combinations([j for j in used if j not in steady], 2))
     # Most pairs that interact show it at once, and need not be tried in every row.
     left = pairs - _failing(probe, pairs, moved, slice(_FIRST_ROWS), len(pairs) <= _FEW_PAIRS)
     if len(left) > _FEW_PAIRS:
@@ -44,24 +48,22 @@ def _pairs_in_rows(probe: Probe) -> set[tuple[int, int]]:
     return pairs - left
 
 
-def _varying(probe: Probe, used: list[int], moved: dict[_Move, Floats]) -> list[int]:
-    """The columns whose effect is not the same in all rows."""
-    linked = set(probe.dummies.linked.tolist())
-    before = np.roll(np.arange(len(probe.fitted)), 1)
+def _with_neighbours_value(probe: Probe, j: int) -> Floats:
+    block = probe.rows.copy()
+    block[j] = block[j, _neighbours(probe)]
+    return block
 
-    def with_neighbours_value(j: int) -> Floats:
-        block = probe.rows.copy()
-        block[j] = block[j, before]
-        return block
 
-    free = [j for j in used if j not in linked]
-    varying = [j for j in used if j in linked]
-    for j, traded in zip(free, probe.each(map(with_neighbours_value, free)), strict=True):
-        low, high = moved[j, 0], moved[j, 1]
-        across = _differ(probe, high, low, high[before], low[before])
-        if across or _differ(probe, traded, low, probe.fitted[before], low[before]):
-            varying.append(j)
-    return sorted(varying)
+def _neighbours(probe: Probe) -> Indices:
+    """For each row, the one before it."""
+    return np.arange(-1, len(probe.fitted) - 1)
+
+
+def _varies(probe: Probe, moved: dict[_Move, Floats], j: int, traded: Floats) -> bool:
+    """Whether a column's effect differs between neighbouring rows."""
+    low, high, before = moved[j, 0], moved[j, 1], _neighbours(probe)
+    across = _differ(probe, high, low, high[before], low[before])
+    return across or _differ(probe, traded, low, probe.fitted[before], low[before])
 
 
 def _failing(
