@@ -91,6 +91,7 @@ BLOWING_UP = erring(lambda rng: rng.exponential(0.5) + 500 * (rng.random() < 0.0
 #: The second is a little worse nearly always, and far better in the mean.
 BLOWING_UP_OFTEN = erring(lambda rng: rng.exponential(0.5) + 500 * (rng.random() < 0.02))
 TAMED = erring(lambda rng: rng.exponential(0.5) + 0.01)
+TAMED_AT_A_PRICE = erring(lambda rng: rng.exponential(0.5) + 1)
 
 #: Four designs on each of which the coin's type1 is the same.
 FOUR = ms.Grid(TEN, n=[5, 6, 7, 8])
@@ -213,7 +214,9 @@ HARMLESS = {
     "capped mean, redrawn": Change(OTHER_LIGHT, LIGHT, ms.pmse.capped(3) <= 2),
     "mean, light tail, redrawn": Change(OTHER_LIGHT, LIGHT, ms.pmse <= 3),
     "mean, blow-up removed": Change(BLOWING_UP_OFTEN, TAMED, ms.pmse <= 3),
+    "mean, blow-up removed at a price": Change(BLOWING_UP_OFTEN, TAMED_AT_A_PRICE, ms.pmse <= 3),
     "median, redrawn": Change(OTHER_LIGHT, LIGHT, ms.pmse.median() <= 2),
+    "median of a rate, redrawn": Change(OTHER_COIN, COIN, ms.type1.median() <= 0.5),
     "median, narrower spread": Change(WIDER, LIGHT, ms.pmse.median() <= 2),
 }
 

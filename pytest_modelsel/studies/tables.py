@@ -30,7 +30,7 @@ class Estimate:
     ----------
     value : float
     mcse : float
-        Its Monte Carlo standard error.
+        Its Monte Carlo standard error. That of `variability` comes from pairs, and errs upward.
     reps : int
         The replications that gave a value.
 
