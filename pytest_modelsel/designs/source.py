@@ -4,6 +4,7 @@ import ast
 import inspect
 import linecache
 import math
+import sys
 from collections.abc import Mapping
 from functools import partial
 from types import FunctionType
@@ -13,6 +14,11 @@ import numpy as np
 import pandas as pd
 
 from pytest_modelsel.shapes import Feature
+
+_PLAIN = (int, float, str, np.generic, type(None))
+
+#: A longer list or array, in a function that uses it, is left as its name.
+_MOST_VALUES = 100
 
 
 def call(function: str, /, *arguments: object, **keywords: object) -> str:
@@ -60,37 +66,69 @@ def _function(function: Any) -> str:
         return call("functools.partial", function.func, *function.args, **function.keywords)
     name = getattr(function, "__name__", None)
     if name is None:
-        return " ".join(repr(function).split())
-    if getattr(np, name, None) is function:
-        return f"np.{name}"
-    if isinstance(function, FunctionType) and name == "<lambda>":
-        return _lambda(function)
+        with np.printoptions(floatmode="unique"):  # a polynomial would round its coefficients
+            return " ".join(repr(function).split())
+    for module in ("numpy", "scipy.special"):
+        if getattr(sys.modules.get(module), name, None) is function:
+            return f"{module.replace('numpy', 'np')}.{name}"
+    if type(owner := getattr(function, "__self__", None)).__module__.startswith("scipy.stats"):
+        return f"{_distribution(owner)}.{name}"
+    if not isinstance(function, FunctionType) or not (name == "<lambda>" or function.__closure__):
+        return str(name)
+    # The name of an inner function would not say which values it took from the outer one.
+    if node := _find_lambda(function):
+        return _with_values(node, function)
+    if name == "<lambda>":
+        return f"lambda {', '.join(inspect.signature(function).parameters)}: ..."
     return str(name)
 
 
-def _lambda(function: FunctionType) -> str:
+def _with_values(node: ast.Lambda, function: FunctionType) -> str:
     """The text of a lambda, with the values that it took from the code around it."""
-    node = _find_lambda(function)
-    if node is None:
-        return f"lambda {', '.join(inspect.signature(function).parameters)}: ..."
-    node.args.defaults = [ast.Name(code(value)) for value in function.__defaults__ or ()]
     enclosed = inspect.getclosurevars(function).nonlocals
-    for name in ast.walk(node.body):
-        if isinstance(name, ast.Name) and _is_plain(value := enclosed.get(name.id)):
-            name.id = f"({value})" if code(value).startswith("-") else code(value)
+    inner = list(ast.walk(node.body))
+    names = [each for each in inner if isinstance(each, ast.Name)]
+    rebound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    rebound |= {each.arg for each in inner if isinstance(each, ast.arg)}
+    for name in names:
+        value = enclosed.get(name.id, function)
+        if name.id not in rebound and value is not function and (text := _exact(value)):
+            name.id = f"({text})" if text.startswith(("-", "lambda")) else text
+    node.args.defaults = [ast.Name(_exact(x) or code(x)) for x in function.__defaults__ or ()]
+    for k, argument in enumerate(node.args.kwonlyargs):
+        argument.annotation = None
+        if text := _exact((function.__kwdefaults__ or {}).get(argument.arg, ...)):
+            node.args.kw_defaults[k] = ast.Name(text)
+    for argument in (*node.args.posonlyargs, *node.args.args):
+        argument.annotation = None
     return ast.unparse(node)
 
 
-def _is_plain(value: object) -> bool:
-    return isinstance(value, int | float | str | np.generic)
+def _exact(value: Any) -> str | None:
+    """Code that gives an equal value of the same kind, if the value is small and has such code."""
+    if isinstance(value, np.ndarray):
+        return f"np.array({code(value)})" if value.size <= _MOST_VALUES else None
+    if type(value) in (list, tuple, dict):
+        items = list(value.values() if isinstance(value, dict) else value)
+        plain = len(items) <= _MOST_VALUES and all(isinstance(x, _PLAIN) for x in items)
+        return code(value) if plain else None
+    is_function = callable(value) and hasattr(value, "__name__")
+    return code(value) if isinstance(value, _PLAIN) or is_function else None
 
 
 def _find_lambda(function: FunctionType) -> ast.Lambda | None:
-    """The innermost lambda in the function's file whose body holds all of its instructions."""
+    """The innermost lambda, or function of one expression, that holds all of its instructions."""
     compiled = function.__code__
     try:
         tree = ast.parse("".join(linecache.getlines(compiled.co_filename)))
     except SyntaxError:  # a notebook's cell may hold more than Python
+        return None
+    here = [n for n in ast.walk(tree) if getattr(n, "lineno", 0) == compiled.co_firstlineno]
+    if compiled.co_name != "<lambda>":
+        for node in here:
+            match node:
+                case ast.FunctionDef(body=[ast.Return(value=ast.expr() as value)]):
+                    return ast.Lambda(node.args, value)
         return None
     starts = [
         (line, column)
@@ -101,9 +139,9 @@ def _find_lambda(function: FunctionType) -> ast.Lambda | None:
     def holds_instructions(node: ast.Lambda) -> bool:
         first = node.body.lineno, node.body.col_offset
         last = node.body.end_lineno or 0, node.body.end_col_offset or 0
-        return node.lineno == compiled.co_firstlineno and all(first <= at < last for at in starts)
+        return all(first <= at < last for at in starts)
 
-    found = [n for n in ast.walk(tree) if isinstance(n, ast.Lambda) and holds_instructions(n)]
+    found = [n for n in here if isinstance(n, ast.Lambda) and holds_instructions(n)]
     return found[-1] if found and (starts or len(found) == 1) else None
 
 

@@ -3,6 +3,7 @@ import functools
 import cloudpickle
 import numpy as np
 import pytest
+import scipy.special
 import scipy.stats
 
 import pytest_modelsel as ms
@@ -21,7 +22,13 @@ def hidden(rng, X, y):
     return X.mask(rng.random(X.shape) < 0.2), y
 
 
+def polynomial(b, signs, f):
+    return {"x1": lambda x, *, k=signs: k["a"] * f(x), "x2": lambda x, b=b: (2 * b).sum() * x}
+
+
 DESIGNS = [
+    lambda: own(polynomial(np.array([1, THIRD]), {"a": -1}, scipy.stats.norm(1, 2).cdf)),
+    lambda: own({"x2": scipy.special.expit}),
     lambda: designs.sparse_linear(rho=np.float64(THIRD), snr=np.inf).replace(p=np.int64(12)),
     lambda: designs.binder(correlation={(1, 2): THIRD}, effects={"x1": 0, ("x2", "x8"): 1}),
     lambda: designs.binder().replace(effects={"x5": np.sqrt}, error_variance=1).replace(n=9),
@@ -56,3 +63,14 @@ def test_a_design_draws_the_same_after_travelling_to_a_worker(make):
     data, again = design.draw(), cloudpickle.loads(cloudpickle.dumps(design)).draw()
     assert again.X.equals(data.X)
     assert again.y_test.equals(data.y_test)
+
+
+def test_an_inner_function_is_written_with_the_values_that_it_took():
+    def cubic(size, knots, f):
+        def effect(x: np.ndarray):
+            return size**2 * f(x - knots[0])
+
+        return effect
+
+    design = own({"x1": cubic(-2, [THIRD], lambda x: x**3)})
+    assert eval(design.source, {"ms": ms}).draw().y.equals(design.draw().y)
