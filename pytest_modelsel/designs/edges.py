@@ -101,7 +101,9 @@ def _designs(family: str) -> dict[str, Design]:
     designs = {
         "no effect": design(plain, {}),
         "one effect": design(plain, {4: 0.7}),
-        "nearly all active": design(plain, {j: (-1) ** j * 0.8 for j in range(1, 11) if j != 5}),
+        "nearly all active": design(
+            normal(15), {j: (-1) ** j * 0.8 for j in range(1, 16) if j != 5}
+        ),
         "graded effects": design(plain, dict(enumerate(graded, start=1))),
         "negative effects": design(plain, {2: -1, 5: -1, 8: -1}),
         "two true variables correlated at 0.9": design(

@@ -67,6 +67,13 @@ def test_a_fault_shows_on_its_design_where_least_squares_finds_every_effect(name
     assert type2(FAULTS[name], CASES[name]) > 0.25
 
 
+def test_a_limit_of_ten_variables_shows():
+    def at_most_ten(X, y):
+        return np.argsort(-np.abs(t_values(X, y)))[:10]
+
+    assert type2(at_most_ten, CASES["nearly all active"]) == pytest.approx(4 / 14)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_has_its_cases(family):
     cases = ms.designs.edge_cases(family)
