@@ -53,6 +53,15 @@ class Answer:
     fit: ReadFit | None = None
     data: Handed | None = None
 
+    @property
+    def only_numbers(self) -> bool:
+        """Whether the fit has neither predictions nor a selection that tells anything."""
+        return self.scale is None and _tells_nothing(self.selected, self.call.example)
+
+    def harm(self) -> list[str]:
+        """What the fit did to the X and y that it was handed."""
+        return self.data.harm() if self.data else []
+
     def predict(self, block: Floats) -> Floats:
         """Like `predictions`, for any block."""
         assert self.fit is not None
@@ -94,8 +103,10 @@ def answer(method: Method, call: Call, curves: bool, inference: bool) -> Answer:
         selected = names("selected")
         scale, predictions = _predictions(fit, example)
         numbers = _inference(fit) if inference else {}
-        if selected is None:
-            numbers["scores"] = _scores(fit, example)
+        if selected is None or (scale is None and _tells_nothing(selected, example)):
+            numbers |= _scores(fit, example)
+        if selected is None and "scores" not in numbers:
+            _ = fit.selected  # raises the error that says what to return
         nonlinear = names("nonlinear") if curves or predictions is None else None
     unsettled = next((str(w.message) for w in caught if _UNSETTLED.search(w.category.__name__)), "")
     return Answer(call, selected, nonlinear, scale, predictions, numbers, unsettled, fit, data)
@@ -139,13 +150,19 @@ def _predict(fit: ReadFit, example: Example, scale: str, block: Floats) -> Float
     return np.asarray(values - values.mean(axis=0))
 
 
-def _scores(fit: ReadFit, example: Example) -> dict[str, float]:
-    """The scores of a fit that has no selection, relative to the largest."""
+def _tells_nothing(selected: frozenset[str] | None, example: Example) -> bool:
+    """Whether there is no selection, or it holds every variable, noise included."""
+    if selected is None:
+        return True
+    return len(selected) == len(example.schema.names) and bool(example.source.design.noise)
+
+
+def _scores(fit: ReadFit, example: Example) -> dict[str, Mapping[str, Any]]:
+    """The scores, if there are any, relative to the largest."""
     if (scores := _if_offered(lambda: fit.scores)) is None:
-        _ = fit.selected  # raises the error that says what to return
-    assert scores is not None
+        return {}
     largest = max((abs(x) for x in scores.values() if np.isfinite(x)), default=0) or 1
-    return {example.old_name(name): x / largest for name, x in scores.items()}
+    return {"scores": {example.old_name(name): x / largest for name, x in scores.items()}}
 
 
 def _inference(fit: ReadFit) -> dict[str, Mapping[str, Any]]:

@@ -11,7 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pytest_modelsel.arrays import Floats, Indices
+from pytest_modelsel.errors import InputError
 from pytest_modelsel.properties.examples import Example
+
+
+class NothingToChangeError(InputError):
+    """The change would leave this example as it is."""
 
 
 class Call(NamedTuple):
@@ -82,6 +87,25 @@ class OtherGlobals(Change):
 
     def calls(self, example: Example) -> tuple[Call, Call]:
         return Call(example), Call(example, other_globals=True)
+
+
+@dataclass(frozen=True)
+class Again(Change):
+    """The same call twice."""
+
+    call: Call
+
+    def calls(self, example: Example) -> tuple[Call, Call]:
+        return self.call._replace(example=example), self.call._replace(example=example)
+
+
+class Later(Change):
+    """Other data are fitted between the two fits."""
+
+    titles = "the first fit", "the fit that followed fits to other data"
+
+    def script(self, example: Example) -> list[str]:
+        return ["# fit here, then on other data, then here again"]
 
 
 @dataclass(frozen=True)
@@ -260,6 +284,7 @@ class Sparse(OtherData):
 
     new_input = "a sparse X"
     must_be_readable = False
+    titles = "the dense fit", "the sparse fit"
 
     def changed(self, example: Example) -> Example:
         return replace(example, sparse=self.container)
@@ -275,7 +300,7 @@ class Weights(Change):
     weights: Indices
 
     same_numbers = must_be_readable = False
-    new_input = "weights"
+    new_input = "weights, as an array of integers"
     titles = "the fit to repeated rows", "the fit with weights"
 
     def calls(self, example: Example) -> tuple[Call, Call]:

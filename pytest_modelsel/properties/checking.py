@@ -11,8 +11,8 @@ from pytest_modelsel.designs.grid import Grid
 from pytest_modelsel.engine.control import controlled
 from pytest_modelsel.errors import InputError, ModelselError, listing
 from pytest_modelsel.properties.answers import Answer
-from pytest_modelsel.properties.changes import Weights
-from pytest_modelsel.properties.comparing import Comparer, NothingToChangeError, Pair
+from pytest_modelsel.properties.changes import NothingToChangeError, Weights
+from pytest_modelsel.properties.comparing import Comparer, Pair
 from pytest_modelsel.properties.failure import failure
 from pytest_modelsel.properties.fitting import Fitter
 from pytest_modelsel.properties.invariances import AGREES, BY_NAME, BuiltIn, Invariance

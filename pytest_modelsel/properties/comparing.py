@@ -7,10 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from pytest_modelsel.arrays import Floats
-from pytest_modelsel.errors import FitError, InputError, MethodError, ModelselError
+from pytest_modelsel.errors import FitError, MethodError, ModelselError
 from pytest_modelsel.properties.answers import SCALES, Answer
-from pytest_modelsel.properties.changes import Call, Case, Change, Inspection, Units
-from pytest_modelsel.properties.examples import Example
+from pytest_modelsel.properties.changes import (
+    Again,
+    Call,
+    Case,
+    Change,
+    Inspection,
+    NothingToChangeError,
+    Sparse,
+    Units,
+)
 from pytest_modelsel.properties.invariances import REPEATABLE, Invariance
 
 #: In standard deviations: far above a solver's error, and far below sampling error.
@@ -23,10 +31,6 @@ _TREMORS = 8
 
 #: How many times the gap that rounding alone opens a gap must be, to count.
 _ABOVE_ROUNDING = 4
-
-
-class NothingToChangeError(InputError):
-    """The change would leave this example as it is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +68,21 @@ class Pair:
 
     @cached_property
     def harm(self) -> list[str]:
-        """What the first fit did to its input, if that is the question."""
-        data = self.first.data
-        return data.harm() if data and isinstance(self.case.change, Inspection) else []
+        """What a fit did to its input: any fit that is inspected, or only the sparse of two."""
+        if isinstance(self.case.change, Inspection):
+            return self.first.harm()
+        if isinstance(self.case.change, Sparse) and isinstance(self.second, Answer):
+            harm = self.second.harm()
+            return [] if harm and self.first.harm() else harm
+        return []
 
     def other_numbers(self, precision: float) -> list[tuple[str, str]]:
         """Each kind of number, and each variable, for which the fits report different values."""
         a, b = self.first, self.second
+        if isinstance(b, ModelselError):
+            return []
         # The p-values of a selector and those of a model test different things.
-        if isinstance(b, ModelselError) or (a.scale is None) != (b.scale is None):
+        if (a.scale is None) != (b.scale is None) and not (a.only_numbers or b.only_numbers):
             return []
         return [
             (kind, name)
@@ -135,14 +145,18 @@ class Comparer:
         """Two differing fits of the same call, which would explain any other difference."""
         if pair.invariance is REPEATABLE or pair.harm:
             return None
+        return self.refitted(pair, Again(pair.first.call))
+
+    def refitted(self, pair: Pair, change: Change) -> Pair | None:
+        """The pair's first fit and the same fit made now, if they differ."""
         call = pair.first.call
-        again = Pair(
-            REPEATABLE, Case(call.example, _Again(call)), pair.first, self._like(pair, call)
-        )
+        again = Pair(REPEATABLE, Case(call.example, change), pair.first, self._like(pair, call))
         return again if again.kind(self.precision) else None
 
     def is_fault(self, pair: Pair) -> bool:
         """Whether the fits differ by more than a near-tie or rounding can explain."""
+        if pair.harm:
+            return True
         if not pair.kind(self.precision) or pair.unsettled:
             return False
         if pair.case.change.same_numbers:
@@ -198,16 +212,6 @@ class Comparer:
         if isinstance(found, Answer) and found.fit and scale and found.scale != scale:
             return found.on_scale(scale)
         return found
-
-
-@dataclass(frozen=True)
-class _Again(Change):
-    """The same call twice."""
-
-    call: Call
-
-    def calls(self, example: Example) -> tuple[Call, Call]:
-        return self.call._replace(example=example), self.call._replace(example=example)
 
 
 def _comparable(a: Answer, b: Answer) -> tuple[Answer, Answer]:

@@ -37,7 +37,7 @@ class Example:
         The class in ``scipy.sparse`` that holds X, if any.
     weights : ndarray, optional
     given : pair, optional
-        X and y exactly as a user's change made them.
+        X and y as a user's change made them, for one fit. A copy could have another memory layout.
     old_names : mapping
         For a column that was renamed, its name in the design.
     """
@@ -101,18 +101,18 @@ class Example:
         return self.old_names.get(name, name)
 
     def X(self) -> Any:
-        """The covariates, in a copy that may be overwritten."""
+        """The covariates, which may be overwritten."""
         if self.given:
-            return self.given[0].copy()
+            return self.given[0]
         X = self.schema.frame(self.block.copy())
         if self.integers:
             X = X.astype(dict.fromkeys(self.integers, np.int64))
         return self.as_sparse(X) if self.sparse else self._labelled(X)
 
     def y(self) -> Any:
-        """The response, in a copy that may be overwritten."""
+        """The response, which may be overwritten."""
         if self.given:
-            return self.given[1].copy()
+            return self.given[1]
         y = self.family.y(self.response)
         return self._labelled(y.astype(np.int64) if self.integer_y else y)
 

@@ -112,6 +112,9 @@ def _covariates(example: Example) -> Covariates:
 
 
 def _harm(label: str, used: Any, fresh: Any) -> list[str]:
+    if hasattr(fresh, "toarray"):
+        same = np.array_equal(used.toarray(), fresh.toarray(), equal_nan=True)
+        return [] if same else ["the sparse X was overwritten"]
     if not used.index.equals(fresh.index):
         return [f"the index of {label} was changed"]
     if isinstance(fresh, pd.Series):

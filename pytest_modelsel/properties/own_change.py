@@ -12,8 +12,9 @@ from pytest_modelsel.arrays import Floats, Indices
 from pytest_modelsel.designs.schema import Schema
 from pytest_modelsel.errors import InputError, interrupts, listing
 from pytest_modelsel.fits.probing.predictions import completed
+from pytest_modelsel.fits.seeding import seed_globals
 from pytest_modelsel.fits.signatures import parameters
-from pytest_modelsel.properties.changes import Call, Change
+from pytest_modelsel.properties.changes import Call, Change, NothingToChangeError
 from pytest_modelsel.properties.examples import Example
 
 FORM = "Write it as change(X, y) or change(X, y, rng), and return the pair (X, y)."
@@ -40,7 +41,13 @@ class OwnChange(Change):
     same_numbers = must_be_readable = False
 
     def calls(self, example: Example) -> tuple[Call, Call]:
-        changed = _read(*self._run(example), example)
+        X, y = self._run(example)
+        if _is_same(X, example.X()) and _is_same(y, example.y()):
+            raise NothingToChangeError(
+                "The change returned X and y as they were.",
+                "Return the changed X and y, or give a design= on which the change has an effect.",
+            )
+        changed = _read(X, y, example)
         old, new = _common_rows(example, changed)
         before, after = example.rows(old), changed.rows(new)
         changed = _with_units(changed, before, after)
@@ -57,6 +64,7 @@ class OwnChange(Change):
 
     def _run(self, example: Example) -> tuple[Any, Any]:
         given = arguments(self.function, example.X(), example.y(), np.random.default_rng(self.seed))
+        seed_globals(example.source, shift=self.seed + 1)  # as for X.sample(frac=1)
         try:
             returned = self.function(*given.args, **given.kwargs)
         except Exception as error:
@@ -73,6 +81,18 @@ class OwnChange(Change):
 
 def _refuse(what: str) -> NoReturn:
     raise InputError(f"The change {what}.", FORM)
+
+
+def _is_same(new: Any, old: Any) -> bool:
+    """Whether the values, the labels, their types and the memory layout are all as before."""
+    if type(new) is not type(old) or not new.equals(old):
+        return False
+
+    def form(table: Any) -> object:
+        axes = [(axis.dtype, axis.names) for axis in table.axes]
+        return axes, list(pd.DataFrame(table)), table.to_numpy().strides
+
+    return form(new) == form(old)
 
 
 def _read(X: Any, y: Any, example: Example) -> Example:

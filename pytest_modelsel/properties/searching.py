@@ -9,10 +9,10 @@ from pytest_modelsel import covariates
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import FAMILIES
 from pytest_modelsel.errors import InputError, MethodError, ModelselError
-from pytest_modelsel.properties.changes import Case
-from pytest_modelsel.properties.comparing import Comparer, NothingToChangeError, Pair
+from pytest_modelsel.properties.changes import Case, Later, NothingToChangeError
+from pytest_modelsel.properties.comparing import Comparer, Pair
 from pytest_modelsel.properties.examples import Example
-from pytest_modelsel.properties.invariances import Invariance
+from pytest_modelsel.properties.invariances import REPEATABLE, Invariance
 
 
 @cache
@@ -42,11 +42,9 @@ def cases(invariance: Invariance, designs: list[Design], seed: int, count: int) 
 def search(comparer: Comparer, invariance: Invariance, tried: Iterable[Case]) -> Pair | None:
     """The first fault. Raises if too few cases could be compared to say that there is none."""
     problems: list[ModelselError] = []
-    unsettled: list[Pair] = []
-    refused: list[Pair] = []
-    count, takes_input = 0, False
+    compared: list[Pair] = []
+    refused: Pair | None = None
     for case in tried:
-        count += 1
         try:
             pair = comparer.pair(invariance, case)
         except (MethodError, NothingToChangeError) as problem:
@@ -54,27 +52,19 @@ def search(comparer: Comparer, invariance: Invariance, tried: Iterable[Case]) ->
             continue
         if pair.kind(comparer.precision):
             pair = comparer.unrepeatable(pair) or pair
-        # To raise on weights or on a sparse X is a fault only in a method that takes them at all.
         if pair.case.change.new_input and isinstance(pair.second, ModelselError):
-            refused.append(pair)
+            refused = refused or pair
         elif comparer.is_fault(pair):
             return pair
         else:
-            takes_input = True
-            unsettled += [pair] if pair.unsettled else []
-        if refused and takes_input:
-            return refused[0]
+            compared.append(pair)
+        # To raise on weights or on a sparse X is a fault only in a method that takes them at all.
+        if refused and compared:
+            return refused
     if refused:
-        raise _takes_no_such_input(refused[0])
-    # Fits that did not converge are evidence only as long as all of them agree.
-    if any(pair.kind(comparer.precision) for pair in unsettled):
-        problems += [
-            MethodError(
-                f"Some fits differ, and the method warned: {pair.unsettled}",
-                "Allow the solver more iterations, or give a design= that it can fit.",
-            )
-            for pair in unsettled
-        ]
+        raise _takes_no_such_input(refused)
+    count = len(problems) + len(compared)
+    problems += _without_evidence(compared, comparer.precision)
     if 2 * len(problems) > count:
         first = problems[0]
         raise type(first)(
@@ -82,7 +72,27 @@ def search(comparer: Comparer, invariance: Invariance, tried: Iterable[Case]) ->
             f"nothing to compare.\n{first.cause}",
             first.remedy,
         ) from first.__cause__
-    return None
+    # Two fits in a row cannot show what a method keeps from fits to other data.
+    return comparer.refitted(compared[0], Later()) if invariance is REPEATABLE else None
+
+
+def _without_evidence(compared: list[Pair], precision: float) -> Iterator[ModelselError]:
+    """An error for each pair that shows no fault, and could not have shown one."""
+    # Fits that did not converge are evidence only as long as all of them agree.
+    doubted = any(pair.unsettled and pair.kind(precision) for pair in compared)
+    for pair in compared:
+        first = pair.first
+        if doubted and pair.unsettled:
+            yield MethodError(
+                f"Some fits differ, and the method warned: {pair.unsettled}",
+                "Allow the solver more iterations, or give a design= that it can fit.",
+            )
+        elif not first.call.example.test_block.size and first.only_numbers and not first.numbers:
+            yield InputError(
+                "The method kept every variable, and its predictions cannot be compared, since "
+                "the change recodes y or leaves no row that can be recognised.",
+                "Only multiply or shift y, and keep the labels of the rows.",
+            )
 
 
 def _takes_no_such_input(pair: Pair) -> InputError:

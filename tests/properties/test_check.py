@@ -69,7 +69,7 @@ def test_own_design_keeps_its_categories_and_indicators():
 
     for invariance in INVARIANCES:
         check(method, invariance, design=design, examples=2)
-    assert seen == [(["a", "b", "c"], {0, 1}, 50)] * 34
+    assert seen == [(["a", "b", "c"], {0, 1}, 50)] * 35
 
 
 def raises(X, y):

@@ -228,6 +228,16 @@ def test_drawing_from_the_global_generator_is_not_repeatable():
     check(method, "row_order", examples=3)
 
 
+def test_state_from_fits_to_other_data_is_not_repeatable(unshrunk):
+    kept = set()
+
+    def method(X, y):
+        kept.update(X.corrwith(y).abs().nlargest(3).index)
+        return kept
+
+    assert "followed fits to other data" in str(caught(method, "repeatable"))
+
+
 def test_randomness_is_not_blamed_on_the_change():
     assert str(caught(draws_unseeded, "column_scale")).startswith("repeatable: ")
 

@@ -86,6 +86,29 @@ def test_own_invariance_is_not_taken_for_ours_of_the_same_name():
     check(Ridge(), Invariance("column_scale", lambda X, y: (-X, y)), examples=2)
 
 
+def test_the_memory_layout_reaches_the_method(unshrunk):
+    def reads_by_rows(X, y):
+        return correlated(X.ravel("K").reshape(X.shape) if isinstance(X, np.ndarray) else X, y)
+
+    by_columns = Invariance("by columns", lambda X, y: (np.asfortranarray(X), y))
+    check(correlated, by_columns, examples=2)
+    with pytest.raises(InvarianceFailure):
+        check(reads_by_rows, by_columns)
+
+
+def test_a_change_that_draws_from_the_global_generator_depends_on_the_seed_alone():
+    def sampled(X, y):
+        X = X.sample(frac=1)
+        orders.append(list(X.index))
+        return X, y[X.index]
+
+    orders = []
+    for seed in (0, 0, 1):
+        np.random.random()  # noqa: NPY002
+        check(correlated, Invariance("sampled", sampled), seed=seed, examples=1)
+    assert orders[0] == orders[1] != orders[2]
+
+
 def test_printed_code_calls_the_change():
     with pytest.raises(InvarianceFailure) as raised:
         check(nearly_all_rows, Invariance("shuffle", shuffle))
@@ -100,6 +123,8 @@ def test_printed_code_calls_the_change():
     [
         (3, "a name and a function"),
         (lambda X: X, "cannot be called on X and y"),
+        (lambda X, y: (X.rename(columns={"absent": "age"}), y.copy()), "as they were"),
+        (lambda X, y: (X, np.exp(y)), "kept every variable"),
         (lambda X, y: X, "returned a DataFrame"),
         (lambda X, y: (X, y[1:]), "of shape"),
         (lambda X, y: (X["absent"], y), "raised KeyError"),
@@ -134,6 +159,10 @@ def predictor(results):
     return lambda X: results.params.iloc[0] + X @ results.params.iloc[1:]
 
 
+def only_pvalues(factor):
+    return lambda X, y: ms.Fit(pvalues=ols(X, y).pvalues.iloc[1:] * factor)
+
+
 def scores(power):
     return lambda X, y: ms.Fit(scores=X.corrwith(y).abs() ** power)
 
@@ -148,6 +177,7 @@ def three_best(X, y):
         (LinearRegression(), ols),
         (stated("coefficients"), LinearRegression()),
         (stated("pvalues"), ols),
+        (only_pvalues(1), ols),
         (three_best, SelectKBest(f_regression, k=3)),
         (scores(2), scores(2)),
         (ms.methods.Lasso(0.1), make_pipeline(StandardScaler(), Lasso(0.1))),
@@ -164,6 +194,7 @@ def test_the_same_method_in_another_form_agrees(method, reference):
         (Ridge(5), ols, "predictions differ"),
         (stated("coefficients", 1.2), LinearRegression(), "predictions differ"),
         (stated("pvalues", 0.5), ols, "changed: the p-values of"),
+        (only_pvalues(0.5), ols, "changed: the p-values of"),
         (stated("intervals", 1.2), ols, "changed: the intervals of"),
         (scores(1), scores(2), "changed: the scores of"),
         (lambda X, y: X["absent"], ols, "only the method failed"),

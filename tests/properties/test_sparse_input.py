@@ -75,12 +75,23 @@ def forgets_the_intercept(X, y):
     return Lasso(0.05, fit_intercept=not sparse.issparse(X)).fit(X, y)
 
 
+def uncentred(X, y):
+    return f_regression(X, y, center=not sparse.issparse(X))[0]
+
+
 def does_not_centre_its_scores(X, y):
-    scores = f_regression(X, y, center=not sparse.issparse(X))[0]
-    return scores > 6
+    return uncentred(X, y) > 6
+
+
+def squares_in_place(X):
+    values = X.toarray()
+    X.data **= 2
+    return values
 
 
 FAULTS = {
+    "overwrites X": with_fault(dense=squares_in_place),
+    "keeps all, with other scores": SelectKBest(uncentred, k="all"),
     "no intercept": with_fault(lasso=lambda n: Lasso(0.1, fit_intercept=False)),
     "another penalty": with_fault(lasso=lambda n: Lasso(0.1 / n)),
     "half the penalty": with_fault(lasso=lambda n: Lasso(0.05)),
@@ -121,6 +132,7 @@ SOUND = [
     (KNeighborsRegressor(), "gaussian"),
     (DecisionTreeRegressor(max_depth=2, random_state=0), "gaussian"),
     (SelectKBest(f_regression, k=3), "gaussian"),
+    (SelectKBest(f_regression, k="all"), "gaussian"),
     (RFE(LinearRegression(), n_features_to_select=3), "gaussian"),
     (make_pipeline(StandardScaler(with_mean=False), Lasso(0.05)), "gaussian"),
     (make_pipeline(MaxAbsScaler(), SelectKBest(f_regression, k=3)), "gaussian"),

@@ -180,7 +180,7 @@ def not_yet(X, y, sample_weight=None):
         (make_pipeline(StandardScaler(), KNeighborsRegressor()), "takes no sample_weight"),
         (make_pipeline(MinMaxScaler(), Ridge()), "takes no sample_weight: MinMaxScaler"),
         (make_pipeline(SelectKBest(f_regression, k=3), Ridge()), "sample_weight: SelectKBest"),
-        (not_yet, "failed whenever it was given weights.\nnot_yet raised NotImplementedError"),
+        (not_yet, "given weights, as an array of integers.\nnot_yet raised NotImplementedError"),
     ],
 )
 def test_method_without_weights_is_refused(method, words):
