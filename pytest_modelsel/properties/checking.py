@@ -12,7 +12,7 @@ from pytest_modelsel.engine.control import controlled
 from pytest_modelsel.errors import InputError, ModelselError, listing
 from pytest_modelsel.properties.answers import Answer
 from pytest_modelsel.properties.changes import NothingToChangeError, Weights
-from pytest_modelsel.properties.comparing import Comparer, Pair
+from pytest_modelsel.properties.comparing import Comparer
 from pytest_modelsel.properties.failure import failure
 from pytest_modelsel.properties.fitting import Fitter
 from pytest_modelsel.properties.invariances import AGREES, BY_NAME, BuiltIn, Invariance
@@ -160,8 +160,10 @@ def _run(method: Any, reference: Any, invariance: Invariance, options: _Options,
         clip=options.clip,
     )
     count, precision = whole("examples", options.examples, 1), options.precision
-    stated = None if precision is None else between("precision", precision, 0)
-    idle: list[ModelselError | None] = []
+    if precision is not None:
+        precision = between("precision", precision, 0)
+    idle: list[NothingToChangeError] = []
+    checked = False
     with controlled() as control:
         fitter = Fitter(method, reference, settings, control)
         for source, designs in _designs(invariance, options.family, options.design):
@@ -169,33 +171,24 @@ def _run(method: Any, reference: Any, invariance: Invariance, options: _Options,
             first = next(tried)
             fitter.prepare(first.change)
             usual = _SAME_NUMBERS if first.change.same_numbers else _PRECISION
-            comparer = Comparer(fitter, stated or usual)
+            comparer = Comparer(fitter, precision or usual)
             try:
                 fault = search(comparer, invariance, chain([first], tried))
             except NothingToChangeError as error:
                 idle.append(error)
                 continue
             except ModelselError as error:
-                if not isinstance(options.design, Grid):
-                    raise
-                raise _on_design(error, source) from error.__cause__
+                if isinstance(options.design, Grid):
+                    error.remedy += f"\nThis was on {source}."
+                raise
             if fault:
-                _refuse_if_not_at_fault(fault, method)
+                if isinstance(fault.case.change, Weights) and isinstance(fault.second, Answer):
+                    refuse_unweighted_steps(method, fault.first, fault.second)
                 text = _code(call, source, options)
                 raise failure(fitter, shrink(fault, comparer), comparer.precision, text)
-            idle.append(None)
-    if all(idle) and (problem := idle[0]):
-        raise problem
-
-
-def _refuse_if_not_at_fault(pair: Pair, method: Any) -> None:
-    if isinstance(pair.case.change, Weights) and isinstance(pair.second, Answer):
-        refuse_unweighted_steps(method, pair.first, pair.second)
-
-
-def _on_design(error: ModelselError, source: str) -> ModelselError:
-    error.remedy += f"\nThis was on {source}."
-    return error
+            checked = True
+    if not checked:
+        raise idle[0]
 
 
 def _code(call: str, design: str, options: _Options) -> str:
@@ -217,14 +210,18 @@ def _designs(
         yield "", designs
         return
     checked = checked_designs(given)
-    if not isinstance(checked, Design | Grid):
+    if isinstance(checked, Design):
+        _require_family(checked, family, invariance)
+        yield "design", [checked]
+    elif isinstance(checked, Grid):
+        for i, design in enumerate(checked):
+            _require_family(design, family, invariance)
+            yield checked.source(i), [design]
+    else:
         raise InputError(
             "ms.worst() searches for the design that breaks a claim, and a check has none.",
             "Give a design or an ms.Grid, or call the check in a test with @given(designs()).",
         )
-    for i, design in enumerate([checked] if isinstance(checked, Design) else checked):
-        _require_family(design, family, invariance)
-        yield "design" if isinstance(checked, Design) else checked.source(i), [design]
 
 
 def _require_family(design: Design, family: str | None, invariance: Invariance) -> None:

@@ -169,7 +169,8 @@ class Comparer:
         names = example.measured
         # Two indicators can tie exactly, and then only moving them parts them.
         indicators = [name for name in example.numeric if name in pair.switched - set(names)]
-        names += indicators if len(indicators) > 1 else []
+        if len(indicators) > 1:
+            names += indicators
         for _ in range(_NUDGES):
             nudged = Case(example.jittered(rng, names, _NUDGE, change.whole), change)
             try:
@@ -186,7 +187,7 @@ class Comparer:
         call, rng = pair.first.call, np.random.default_rng(0)
         example = call.example
         # A method may read whole numbers as codes, and for those no change is small.
-        names = [name for name in example.measured if (example.present(name) % 1).any()]
+        names = [name for name in example.measured if not example.is_whole(name)]
         for _ in range(_TREMORS):
             y_factor, *factors = (1 + _TREMOR * rng.random(len(names) + 1)).tolist()
             tremor = Units(

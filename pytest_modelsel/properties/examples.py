@@ -86,6 +86,12 @@ class Example:
         """The columns that have a unit: numeric, and not indicators."""
         return [name for name in self.numeric if len(np.unique(self.present(name))) > 2]
 
+    @property
+    def outcome(self) -> Floats:
+        """The response, or its first column: the times, or the first output."""
+        outcome: Floats = np.atleast_2d(self.response)[0]
+        return outcome
+
     def column(self, name: str) -> Floats:
         """One variable's training values."""
         column: Floats = self.block[self.schema.position[name]]
@@ -95,6 +101,10 @@ class Example:
         """One variable's training values, without the missing ones."""
         column = self.column(name)
         return column[~np.isnan(column)]
+
+    def is_whole(self, name: str) -> bool:
+        """Whether a variable's training values are all whole numbers."""
+        return not (self.present(name) % 1).any()
 
     def old_name(self, name: str) -> str:
         """A column's name before any change."""

@@ -59,7 +59,7 @@ def failure(fitter: Fitter, pair: Pair, precision: float, call: str) -> Invarian
     lines = [f"{pair.invariance}: {label} {pair.invariance.fault}."]
     lines += [f"  {line}" for line in findings]
     p = len(example.schema.names)
-    size = f"{example.n} rows and {p} column{'s' * (p > 1)}"
+    size = f"{example.n} rows and {p} {'column' if p == 1 else 'columns'}"
     if example.block.size <= _MOST_PRINTED_VALUES:
         script = [*_data(example), *change.script(example)]
         lines += [f"It shows on these {size}:", *(f"    {line}" for line in script)]
@@ -98,7 +98,7 @@ def _findings(pair: Pair, precision: float) -> tuple[tuple[str, ...], list[str]]
     for title, fit in zip(titles, (first, second), strict=True):
         if fit.selected is not None:
             curved = fit.nonlinear or ()
-            names = (n + " (nonlinear)" * (n in curved) for n in _ordered(fit.selected, pair))
+            names = (f"{n} (nonlinear)" if n in curved else n for n in _ordered(fit.selected, pair))
             lines.append(f"{title} selected {listing(names) or 'nothing'}")
     if pair.gap > precision:
         lines.append(f"the predictions differ by {pair.gap:.3g} (precision={precision:g})")

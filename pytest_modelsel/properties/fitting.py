@@ -29,15 +29,14 @@ class Fitter:
 
     def prepare(self, change: Change) -> None:
         """Refuse a method that cannot be given this kind of change."""
-        if isinstance(change, Weights):
-            self._needs_weights = weights.needs_weights(self.given)
-            if self._needs_weights:
-                return
-        _ = self._plain
+        if isinstance(change, Weights) and weights.needs_weights(self.given):
+            self._needs_weights = True
+            return
+        _ = self._plain  # raises if this is no method at all
         if isinstance(change, Weights):
             weights.require_weights(self.given)
         elif isinstance(change, OtherProcess):
-            _ = self._processes
+            _ = self._processes  # raises if there are patches
         elif isinstance(change, Sparse) and isinstance(self.given, DatasetMethod):
             raise InputError(
                 f"{self.label} always gets a data frame, so sparse_input cannot be checked.",
@@ -53,12 +52,13 @@ class Fitter:
     def _method_for(self, call: Call) -> Method:
         if call.of_reference and self.reference:
             return self.reference
-        given = call.example.weights
-        if given is None and not self._needs_weights:
-            return self._plain
-        given = np.ones(call.example.n, int) if given is None else given
+        row_weights = call.example.weights
+        if row_weights is None:
+            if not self._needs_weights:
+                return self._plain
+            row_weights = np.ones(call.example.n, int)
         unfitted = self.given if self._needs_weights else self._plain.given
-        method = self._method(weights.with_weights(unfitted, given))
+        method = self._method(weights.with_weights(unfitted, row_weights))
         method.label = self.label
         return method
 

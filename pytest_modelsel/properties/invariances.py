@@ -81,8 +81,9 @@ class Invariance:
 
     @property
     def families(self) -> tuple[str, ...]:
-        names = (name for name, each in FAMILIES.items() if each.has_unit or not self.needs_unit)
-        return tuple(names) if self.needs_unit else (*names, "custom")
+        if self.needs_unit:
+            return tuple(name for name, each in FAMILIES.items() if each.has_unit)
+        return (*FAMILIES, "custom")
 
     def case(self, example: Example, rng: Generator) -> Case:
         """Choose what is done to an example."""
@@ -118,8 +119,7 @@ def _in_turn(example: Example, *choices: Any) -> Any:
 
 def _row_order(example: Example, rng: Generator) -> Case:
     # Files often come sorted by the outcome, and that is the order which does most harm.
-    by_outcome = np.atleast_2d(example.response)[0]
-    keys = [rng.random(example.n), -np.arange(example.n, dtype=float), by_outcome]
+    keys = [rng.random(example.n), -np.arange(example.n, dtype=float), example.outcome]
     return Case(example, changes.RowOrder(keys[rng.integers(len(keys))]))
 
 
@@ -146,8 +146,9 @@ def _response_scale(example: Example, rng: Generator) -> Case:
 
 def _integer_dtype(example: Example, rng: Generator) -> Case:
     def stretch(values: Floats) -> float:
-        is_whole = (values == values.round()).all()
-        return 1.0 if is_whole else max(_WHOLE_SPREAD / (float(values.std()) or np.inf), 1.0)
+        if (values == values.round()).all() or not values.std():
+            return 1.0
+        return max(_WHOLE_SPREAD / float(values.std()), 1.0)
 
     with_y = example.family.continuous
     factors = {name: stretch(example.present(name)) for name in example.numeric}
@@ -173,19 +174,20 @@ def _index_labels(example: Example, rng: Generator) -> Case:
 
 def _weights_as_rows(example: Example, rng: Generator) -> Case:
     weights = rng.choice(len(_WEIGHT_CHANCES), example.n, p=_WEIGHT_CHANCES)
-    weights = weights.clip(_in_turn(example, 0, 1, 0, 0))
+    if example.source.replication % 4 == 1:  # some methods refuse a weight of 0
+        weights = np.maximum(weights, 1)
     unused = weights == 0
     block, response = example.block.copy(), example.response.copy()
     # Moving upward keeps a positive column positive.
     for name in example.measured:
         moves = rng.uniform(0, 10, unused.sum()) * example.present(name).std()
-        if not (example.present(name) % 1).any():
+        if example.is_whole(name):
             moves = moves.round()
         block[example.schema.position[name], unused] += moves
     if example.family.continuous:
         response[..., unused] += 10 * response.std()
     else:  # the largest response that occurs is one that the family allows
-        response[..., unused] = response[..., [np.atleast_2d(response)[0].argmax()]]
+        response[..., unused] = response[..., [example.outcome.argmax()]]
     return Case(replace(example, block=block, response=response), changes.Weights(weights))
 
 

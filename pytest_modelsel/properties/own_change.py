@@ -52,8 +52,9 @@ class OwnChange(Change):
         before, after = example.rows(old), changed.rows(new)
         changed = _with_units(changed, before, after)
         # Filling in a missing value would part two rows that were the same.
-        complete = ~np.isnan(np.vstack([before.block, after.block])).any(axis=0)
-        kept = complete & (not _changes_scale_of_y(before, after))
+        kept = ~np.isnan(np.vstack([before.block, after.block])).any(axis=0)
+        if _recodes_y(before, after):
+            kept = np.zeros(before.n, bool)
         first = replace(example, test_block=before.block[:, kept])
         return Call(first), Call(replace(changed, test_block=after.block[:, kept]))
 
@@ -146,7 +147,8 @@ def _common_rows(example: Example, changed: Example) -> tuple[Indices, Indices]:
             if _hold_same_rows(example.rows(labels[new]), changed.rows(new)):
                 return labels[new], new
     columns = list(_common_columns(example, changed))
-    old_rows, new_rows = (map(tuple, np.transpose(side)) for side in zip(*columns, strict=True))
+    old_rows = zip(*(before for before, _ in columns), strict=True)
+    new_rows = zip(*(after for _, after in columns), strict=True)
     position = {row: k for k, row in enumerate(old_rows)}
     pairs = [(position[row], k) for k, row in enumerate(new_rows) if row in position]
     old, new = np.array(pairs, dtype=int).reshape(-1, 2).T
@@ -162,8 +164,7 @@ def _common_columns(before: Example, after: Example) -> Iterator[tuple[Floats, F
 def _hold_same_rows(before: Example, after: Example) -> bool:
     if before.n < 3:
         return False
-    outcomes = np.atleast_2d(before.response)[0], np.atleast_2d(after.response)[0]
-    pairs = [outcomes, *_common_columns(before, after)]
+    pairs = [(before.outcome, after.outcome), *_common_columns(before, after)]
     return any(abs(_rank_correlation(*pair)) > _SAME_ROWS for pair in pairs)
 
 
@@ -205,7 +206,7 @@ def _with_units(changed: Example, before: Example, after: Example) -> Example:
     )
 
 
-def _changes_scale_of_y(before: Example, after: Example) -> bool:
+def _recodes_y(before: Example, after: Example) -> bool:
     """Whether y was recoded, as by a logarithm, so that its mean is no longer the same thing."""
     moved = before.response != after.response
     if before.family.survival or not moved.any():
@@ -218,6 +219,6 @@ def _changes_scale_of_y(before: Example, after: Example) -> bool:
     if before.response.ndim > 1:
         return True
     old, new = np.unique([before.response, after.response], axis=1)
-    if before.family.classes:
+    if before.family.classes:  # each class has one new label
         return len(set(old)) == len(old)
     return bool((np.diff(new) > 0).all() or (np.diff(new) < 0).all())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -20,26 +21,30 @@ _SPARE_ROWS = 6
 
 def shrink(pair: Pair, comparer: Comparer) -> Pair:
     """The smallest case found that shows the same fault as this one."""
-    found, tries = [pair], 0
-    while tries < _MOST_TRIES:
-        before = len(found)
-        for simpler in (_fewer_rows, _fewer_columns, _milder):
-            skip = 0
-            # After a success the candidates are those of the new case, less the ones that failed.
-            while tries < _MOST_TRIES and (cases := list(simpler(found[-1].case))[skip:]):
-                tries += 1
-                if smaller := _still_differs(found[-1], cases[0], comparer):
-                    found.append(smaller)
-                else:
-                    skip += 1
-        if len(found) == before:
-            break
+    found = [each for each in islice(_tries(pair, comparer), _MOST_TRIES) if each]
     # Telling a fault from a near-tie takes many fits, so it is left until the end.
-    smallest = next((each for each in found[:0:-1] if comparer.is_fault(each)), pair)
+    smallest = next(filter(comparer.is_fault, reversed(found)), pair)
     for case in _rounded(smallest.case):
         if (short := _still_differs(smallest, case, comparer)) and comparer.is_fault(short):
             return short
     return smallest
+
+
+def _tries(pair: Pair, comparer: Comparer) -> Iterator[Pair | None]:
+    """For each simpler case that is tried, its fits if they still differ."""
+    before = None
+    while pair is not before:
+        before = pair
+        for simpler in (_fewer_rows, _fewer_columns, _milder):
+            failed = 0
+            # After a success the candidates are those of the new case, less the ones that failed.
+            while case := next(islice(simpler(pair.case), failed, None), None):
+                smaller = _still_differs(pair, case, comparer)
+                yield smaller
+                if smaller:
+                    pair = smaller
+                else:
+                    failed += 1
 
 
 def _still_differs(pair: Pair, case: Case, comparer: Comparer) -> Pair | None:
