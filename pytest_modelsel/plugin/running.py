@@ -5,7 +5,7 @@ import gc
 import sys
 from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 
@@ -70,11 +70,18 @@ class Running:
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         self._item, self._test = item, None
-        self._renew_usage().output = _captured_files(item.config)
+        self._renew_usage()
         yield
         if self._module_reports and (reports := self._module_reports.pop(item.path, None)):
             file = next(node for node in item.listchain() if isinstance(node, pytest.File))
             file.addfinalizer(functools.partial(slips.require_heeded, reports))
+
+    # After pytest has begun to capture, and before a fixture such as capsys takes over.
+    @pytest.hookimpl(specname="pytest_runtest_setup", tryfirst=True)
+    def pytest_runtest_setup_output(self, item: pytest.Item) -> None:
+        if item.config.getoption("capture", "no") in ("fd", "sys"):  # else all output is wanted
+            files = [getattr(stream, "buffer", None) for stream in (sys.stdout, sys.stderr)]
+            self._usage.output = [f for f in files if f and f.readable() and f.seekable()]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(
@@ -197,14 +204,6 @@ class Running:
         place = usage.active.index(self._usage)
         self._usage = usage.active[place] = usage.Usage()
         return self._usage
-
-
-def _captured_files(config: pytest.Config) -> list[BinaryIO]:
-    """Where pytest collects the output; call it before a fixture such as capsys has run."""
-    if config.getoption("capture", "no") not in ("fd", "sys"):  # all of the output is wanted
-        return []
-    files = [getattr(stream, "buffer", None) for stream in (sys.stdout, sys.stderr)]
-    return [file for file in files if file and file.readable() and file.seekable()]
 
 
 def _is_unittest(item: pytest.Item) -> bool:
