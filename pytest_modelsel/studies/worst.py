@@ -94,6 +94,7 @@ def _drawn(strategy: Any, seed: int, count: int) -> list[Design]:
         )
 
     rng, test = np.random.default_rng(seed), collect.hypothesis
+    test.fuzz_one_input(bytes(_BYTES_EACH))  # the simplest design, which chance seldom gives
     for _ in range(4 * count):
         if len(found) < count:
             test.fuzz_one_input(rng.bytes(_BYTES_EACH))

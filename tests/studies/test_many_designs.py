@@ -201,3 +201,12 @@ def test_designs_that_time_left_untried_do_not_pass_as_not_refuted(second_per_fi
 def test_an_error_that_one_design_causes_names_it():
     with pytest.raises(ms.ClaimError, match=r"On .*error_variance=5"):
         ms.Study(Rates(), ms.Grid(BASE, error_variance=[5, 1])).shows(ms.pmse.capped(3) <= 2)
+
+
+def test_a_search_tries_the_simplest_design_of_a_strategy():
+    def fails_on_the_fewest_rows(X, y):
+        return list(X) if len(X) == 20 else []
+
+    space = st.builds(ms.designs.davey, n=st.integers(20, 10_000))
+    report = ms.Study(fails_on_the_fewest_rows, ms.worst(space, fits=30)).shows(ms.type1 <= 0.5)
+    assert report.verdicts[0].design == "ms.designs.davey(n=20)"
