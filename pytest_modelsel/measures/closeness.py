@@ -15,6 +15,7 @@ from pytest_modelsel.measures.builtin import builtin
 from pytest_modelsel.measures.counting import counted_curves
 from pytest_modelsel.measures.measure import Measure
 from pytest_modelsel.measures.scoring import Blame, Fact, Scorer
+from pytest_modelsel.verdicts import estimates
 
 _POSITIVE = (0, math.inf)
 
@@ -169,17 +170,21 @@ class _Spread:
     def __init__(self, centred: list[Floats]) -> None:
         self._centred = centred
         self._means: list[Floats | float] = [0.0] * len(centred)
-        self._count, self._squares = 0, 0.0
+        #: What each replication added to the sum of squares. All but the first have one mean.
+        self._terms: list[float] = []
 
     def add(self, *profiles: Floats | float) -> None:
-        self._count += 1
+        count, added = len(self._terms) + 1, 0.0
         for k, (x, profile) in enumerate(zip(self._centred, profiles, strict=True)):
-            self._squares += _mean_square(x, profile, self._means[k]) * (1 - 1 / self._count)
+            added += _mean_square(x, profile, self._means[k]) * (1 - 1 / count)
             profile, mean = _alike(x, profile, self._means[k])
-            self._means[k] = mean + (profile - mean) / self._count
+            self._means[k] = mean + (profile - mean) / count
+        self._terms.append(added / len(self._centred))
 
-    def estimate(self) -> float:
-        return self._squares / self._count / len(self._centred) if self._count else math.nan
+    def estimate(self) -> tuple[float, float]:
+        terms = np.array(self._terms[1:])
+        share = len(terms) / len(self._terms)
+        return share * estimates.estimate(terms, None), share * estimates.mcse(terms, None)
 
 
 def _alike(

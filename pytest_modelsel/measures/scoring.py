@@ -22,7 +22,8 @@ class Pool(Protocol):
 
     def add(self, *facts: Any) -> None: ...
 
-    def estimate(self) -> float: ...
+    def estimate(self) -> tuple[float, float]:
+        """The estimate, and its Monte Carlo standard error."""
 
 
 #: From whether values are too high, and a replication's facts, to (variable, what happened).

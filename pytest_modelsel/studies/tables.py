@@ -30,7 +30,7 @@ class Estimate:
     ----------
     value : float
     mcse : float
-        Its Monte Carlo standard error. That of `variability` comes from pairs, and errs upward.
+        Its Monte Carlo standard error.
     reps : int
         The replications that gave a value.
 
@@ -53,8 +53,10 @@ def estimate(series: Series) -> Estimate:
     measure = series.measure
     is_plain = isinstance(series, Measured) and measure == measure.raw and len(values)
     pool = series.sources[0].pool if is_plain else None
-    value = pool.estimate() if pool else estimates.estimate(values, measure.level)
-    return Estimate(value, estimates.mcse(values, measure.level), len(values) * series.span)
+    if pool:
+        return Estimate(*pool.estimate(), len(values) * series.span)
+    value, mcse = estimates.estimate(values, measure.level), estimates.mcse(values, measure.level)
+    return Estimate(value, mcse, len(values) * series.span)
 
 
 def applicable(measures: Iterable[Measure], design: Design) -> list[Measure]:

@@ -177,6 +177,8 @@ def test_variability_is_equation_4(curve, variance):
     study = ms.Study(method, ms.designs.null(ms.covariates.uniform(2), n=20), reps=40, jobs=1)
     found = study.estimate(ms.variability["x1"])
     assert found.value == pytest.approx(np.var(slopes) * variance, rel=0.01)
+    squares = (slopes - np.mean(slopes)) ** 2 * variance
+    assert found.mcse == pytest.approx(squares.std() / 40**0.5, rel=0.15)
     pairs = (np.array(slopes[:40:2]) - slopes[1:40:2]) ** 2 / 2 * variance
     assert study.values(ms.variability["x1"]) == pytest.approx(pairs, rel=0.01)
     assert study.estimate(ms.variability).value == pytest.approx(found.value / 2)
