@@ -22,6 +22,8 @@ _Move = tuple[int, int]
 
 def interacting_pairs(probe: Probe) -> list[tuple[int, int]]:
     """The positions of the columns of each pair, in increasing order."""
+    if probe.seems_additive():
+        return []
     pairs = _pairs_in_rows(probe)
     if probe.where_missing:
         pairs |= _pairs_in_rows(probe.where_missing)
@@ -30,7 +32,7 @@ def interacting_pairs(probe: Probe) -> list[tuple[int, int]]:
 
 def _pairs_in_rows(probe: Probe) -> set[tuple[int, int]]:
     used = probe.used.nonzero()[0].tolist()
-    if len(used) < 2 or (probe.additive and not probe.examined):
+    if len(used) < 2:
         return set()
     moves = list(product(used, (0, 1)))
     free = np.setdiff1d(used, probe.dummies.linked).tolist()

@@ -23,6 +23,7 @@ from pytest_modelsel.fits.probing.search import moving_columns
 _SAMPLE_ROWS = 200
 _SWAPPED_PAIRS = 50
 _DEPENDENCE_ROWS = 20
+_MISSING_TRADES = 8
 _EARLY_CURVES = 8
 _FEW_COLUMNS = 8
 
@@ -130,16 +131,31 @@ class Probe:
         if self._observed is self.rows:
             return None
         other = copy.copy(self)
-        rows = other.rows = self._observed[:, np.isnan(self._observed).any(axis=0)]
+        incomplete = np.isnan(self._observed).any(axis=0)
+        rows = other.rows = self._observed[:, incomplete]
         try:
             (other.fitted,) = self.each([rows])
             unused = (~self.used).nonzero()[0]
             found = moving_columns(self.each, rows, other.fitted, self.ends, unused, self.threshold)
         except UnanswerableError:
             return None
-        other.used, other.examined = self.used.copy(), True
+        other.used = self.used.copy()
         other.used[found] = True
         return other
+
+    def seems_additive(self) -> bool:
+        """Whether smooth effects add up, also where a value is missing."""
+        if self.examined or not self.additive:
+            return False
+        if not self.where_missing:
+            return True
+        # Each incomplete row trades values with several filled ones.
+        a = self.where_missing.rows.repeat(_MISSING_TRADES, axis=1)
+        b = self.rows.take(np.resize(_shuffle(self.rows.shape[1]), a.shape[1]), axis=1)
+        trade = _coins(*a.shape).copy()
+        trade[self.dummies.linked] = False
+        four = list(self.each([np.where(trade, b, a), np.where(trade, a, b), a, b]))
+        return self._keep_their_sum(*four)
 
     def effects(self, points: Mapping[int, Floats]) -> dict[int, Floats]:
         """Each column's effect at its points, up to a constant; see also `is_exactly_straight`.
@@ -274,7 +290,10 @@ class Probe:
             return False
         if curved == 1:
             return True
-        four = predictions[2], predictions[3], fitted[first], fitted[second]
+        return self._keep_their_sum(predictions[2], predictions[3], fitted[first], fitted[second])
+
+    def _keep_their_sum(self, *four: Floats) -> bool:
+        """Whether the predictions for two rows after a trade add up to those before it."""
         gaps = self._where_known(four[0] + four[1] - four[2] - four[3], *four)
         return bool(np.abs(gaps).max(initial=0) <= 2 * self.noise)
 
