@@ -35,7 +35,7 @@ class Runs:
     task : Task
     jobs : int, "auto" or None
     usual : sequence of Fact
-        These are noted about each fit whether or not they are asked for, in case they will be.
+        These are noted about each fit before they are asked for, which they will be.
     keep_fits : bool
         Whether to keep the fits too, for questions that need other facts.
     budget : Budget, optional

@@ -67,7 +67,7 @@ def pmse(measure: Measure, design: Design) -> Scorer:
     (Binder, Sauerbrei and Royston 2011, equation 3, with the rows' own noise in expectation).
     For classes it is the Brier score, summed over the classes of a multinomial response. For
     several Gaussian outputs it is their mean. The prediction is made from the observed X, and
-    is held against y as it was before ``observe``.
+    is held against a fresh y for the true X, which ``observe`` has not seen.
 
     Examples
     --------

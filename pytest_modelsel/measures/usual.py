@@ -1,4 +1,4 @@
-"""The facts that a study notes about every fit, in case they are asked for."""
+"""The facts behind the measures that baselines, suggestions and the page all ask for."""
 
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.measures.prediction import PMSE

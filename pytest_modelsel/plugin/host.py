@@ -56,12 +56,12 @@ class PytestHost:
         self._running, test = running, running()
         options = self._options = test.options
         settings = Settings(**options.settings(own))
-        asks_again = shared or options.save or options.compare or options.suggest
+        asks_usual = options.save or options.compare or options.suggest
         setup = Setup(
             as_method(method, settings),
             settings,
-            noted=page_facts if options.html else usual_facts if asks_again else lambda _: (),
-            asks_again=asks_again,
+            noted=page_facts if options.html else usual_facts if asks_usual else lambda _: (),
+            asks_again=shared or asks_usual,
             progress=lambda claims: progress_line(running().item, claims),
         )
         self.experiment = Experiment(setup, designs)

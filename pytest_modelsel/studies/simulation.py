@@ -19,7 +19,6 @@ from pytest_modelsel.errors import BaselineError, NothingToCountError, Place, Wo
 from pytest_modelsel.fits.method import Method
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.measures.scoring import Fact
-from pytest_modelsel.measures.usual import usual_facts
 from pytest_modelsel.studies.feeding import Feeder, Progress
 from pytest_modelsel.studies.series import Differences, Measured, Saved, Series
 from pytest_modelsel.studies.settings import Settings
@@ -41,7 +40,7 @@ class Setup:
     Attributes
     ----------
     noted : callable
-        Gives the facts that are noted about every fit on a design, in case they are asked for.
+        Gives the facts that are noted about every fit on a design, as they will be asked for.
     asks_again : bool
         Whether there may be a second question, for which fits are worth keeping.
     progress : callable
@@ -50,7 +49,7 @@ class Setup:
 
     method: Method
     settings: Settings
-    noted: Callable[[Design], Sequence[Fact]] = usual_facts
+    noted: Callable[[Design], Sequence[Fact]] = lambda _: ()
     asks_again: bool = True
     progress: Callable[[int], AbstractContextManager[Progress | None]] = lambda _: nullcontext()
     budget: Budget = field(default_factory=Budget)

@@ -247,3 +247,13 @@ def test_a_replication_that_failed_is_not_fitted_again_for_a_later_question():
     with pytest.raises(ms.MethodError, match="no convergence"):
         study.estimate(ms.ped0)
     assert len(fits) == REPS
+
+
+def test_a_question_probes_no_more_than_it_needs():
+    rows = []
+
+    def method(X, y):
+        return ms.Fit(predict=lambda X: rows.append(len(X)) or X["x1"] * np.exp(X["x2"]))
+
+    ms.Study(method, ms.designs.davey(n=30), reps=REPS).estimate(ms.pmse)
+    assert set(rows) <= {30, 1000}  # the check of a kept fit, and the test rows
