@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -310,7 +311,8 @@ class ReadFit(Fit):
                 what, f"unpenalised statsmodels results, or ms.Fit({keyword}=...)"
             )
         found = source()
-        missing = [name for name, value in found.items() if np.isnan(value).any()]
+        is_nan = np.isnan(np.array(list(found.values()), dtype=float))
+        missing = list(compress(found, is_nan if is_nan.ndim == 1 else is_nan.any(axis=1)))
         if failed := [name for name in missing if not self._is_dropped(name, unknown=False)]:
             raise MethodError(
                 f"The {what} are NaN for {listing(self._schema.ordered(failed))}, which the "
