@@ -78,6 +78,8 @@ def read_columns(X: Any, what: str = "X") -> tuple[Floats, list[Hashable]]:
 
 def read_numbers(y: Any) -> Floats:
     """A response of finite numbers."""
+    if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y.columns):
+        raise InputError("y holds survival times.", 'Give the method family="cox", if it has one.')
     if not isinstance(y, pd.Series):
         y = pd.Series(column_or_1d(y, warn=True))
     values = _numbers(y, "y")
