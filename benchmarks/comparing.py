@@ -30,10 +30,10 @@ def study(reps: int, **options: object) -> None:
 
 
 def peak(designs: int) -> float:
-    """The most memory in use, in MB, for 2,000 replications of a free method on each design."""
+    """The most memory in use, in MB, for 500 replications of a free method on each design."""
     grid = ms.Grid(ms.designs.davey, n=range(20, 20 + designs))
     tracemalloc.start()
-    ms.compare([lambda X, y: ["x1"]], grid, [ms.type1], reps=2000, progress=False)
+    ms.compare([lambda X, y: ["x1"]], grid, [ms.type1], reps=500, progress=False)
     most = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return most / 1e6
@@ -47,4 +47,6 @@ def run() -> Iterator[Row]:
     seconds = time.perf_counter() - start
     yield "the paper's study, 500 replications, 2 workers: seconds", "", seconds, "under 180"
     peak(1)
-    yield "peak memory on 12 designs", "that on 4", peak(12) / peak(4), "flat"
+    # Both are past the small samples that are kept of the latest 32 designs.
+    growth = 1000 * (peak(80) - peak(40)) / 40
+    yield "kB of peak memory for each further design", "", growth, "flat"

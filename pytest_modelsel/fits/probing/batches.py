@@ -30,12 +30,12 @@ class Batches:
         self._expected: Floats | None = None
         self.jitter = 0.0
 
-    def each(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """The predictions for each block, in as few calls as memory allows."""
+    def each(self, blocks: Iterable[Floats], most: int = CELLS) -> Iterator[Floats]:
+        """The predictions for each block, in as few calls of `most` numbers as will do."""
         batch: list[Floats] = []
         cells = 0
         for block in blocks:
-            if batch and cells + block.size > CELLS:
+            if batch and cells + block.size > most:
                 yield from self._together(batch)
                 batch, cells = [], 0
             batch.append(block)

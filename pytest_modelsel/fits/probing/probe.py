@@ -27,6 +27,9 @@ _MISSING_TRADES = 8
 _EARLY_CURVES = 8
 _FEW_COLUMNS = 8
 
+#: Curves take many rows, and calls of this size stay in the processor's cache.
+_CURVE_CELLS = 700_000
+
 #: How many ranks a value is moved, to find points at which predictions are not censored.
 _LADDER = np.array([-64, -16, -4, -1, 0, 1, 4, 16, 64])
 
@@ -191,11 +194,10 @@ class Probe:
     def _along(self, bases: Floats, points: Mapping[int, Floats]) -> Iterator[Floats]:
         """For each column, the predictions at its points: one curve for each base row."""
         n, longest = bases.shape[1], max(map(len, points.values()), default=1)
-        width = max(CELLS // (len(bases) * longest), 1)
+        width = max(_CURVE_CELLS // (len(bases) * longest), 1)
         starts = range(0, n, width)
-        predictions = self.each(
-            _moved(bases[:, k : k + width], j, x) for j, x in points.items() for k in starts
-        )
+        blocks = (_moved(bases[:, k : k + width], j, x) for j, x in points.items() for k in starts)
+        predictions = self.each(blocks, _CURVE_CELLS)
         for _ in points:
             yield np.concatenate([next(predictions) for _ in starts]).reshape(n, -1)
 
