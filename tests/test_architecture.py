@@ -9,7 +9,7 @@ import pytest_modelsel as ms
 PACKAGE = Path(ms.__file__).parent
 LAYERS = [
     *("defaults", "errors", "usage", "arguments", "arrays", "risk_sets", "versions", "writing"),
-    "records",
+    *("names", "records"),
     *("shapes", "verdicts", "methods", "designs", "covariates", "fits", "measures", "display"),
     *("engine", "studies", "baselines", "reports", "plots", "properties", "plugin"),
 ]

@@ -1,9 +1,11 @@
 """Copies of an estimator that hold nothing of an earlier fit."""
 
 import copy
+import dis
 import inspect
 from collections.abc import Iterator
 from contextlib import suppress
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.fits.signatures import parameters
+from pytest_modelsel.names import names_in
 
 
 def is_estimator(given: Any) -> bool:
@@ -114,7 +117,36 @@ def _learned(estimator: Any) -> list[str]:
     if (new := _rebuilt(estimator)) is None:
         return [name for name in found if not isinstance(held[name], list | dict) or held[name]]
     grown = [name for name in filled if type(new.get(name)) is type(held[name]) and not new[name]]
-    return [name for name in dict.fromkeys(found + arrays) if new.get(name) is None] + grown
+    collected = [name for name in grown if _is_collected(estimator, name)]
+    return [name for name in dict.fromkeys(found + arrays) if new.get(name) is None] + collected
+
+
+def _is_collected(estimator: Any, name: str) -> bool:
+    """Whether a container was filled by a fit, as against by a user who added settings to it."""
+    held = vars(estimator)[name]
+    if any(getattr(item, "ndim", 0) for item in (held.values() if type(held) is dict else held)):
+        return True
+    return any(
+        name in names_in(code).filled or name in _assigned_attributes(code)
+        for code in _run_by(type(estimator), "fit", set())
+    )
+
+
+def _run_by(kind: type, name: str, seen: set[str]) -> Iterator[CodeType]:
+    """The code of a class's method, with that of its bases and of the methods that it calls."""
+    if name in seen:
+        return
+    seen.add(name)
+    for base in kind.__mro__:
+        if inspect.isfunction(method := vars(base).get(name)):
+            code = inspect.unwrap(method).__code__
+            yield code
+            for called in code.co_names:
+                yield from _run_by(kind, called, seen)
+
+
+def _assigned_attributes(code: CodeType) -> set[str]:
+    return {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"}
 
 
 def _is_result(name: str, value: Any) -> bool:

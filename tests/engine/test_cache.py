@@ -4,6 +4,7 @@ import functools
 import importlib
 import json
 import linecache
+import logging
 import sqlite3
 import sys
 import warnings
@@ -385,6 +386,21 @@ def test_a_file_counts_that_a_cached_function_has_read_before(cached, design, tm
             ms.size
         )
         assert cached(method) == REPS
+
+
+def test_a_log_whose_path_stands_in_the_settings_is_no_input(cached, tmp_path):
+    settings = {"size": 1, "log": tmp_path / "fits.log"}
+    logger, handler = logging.getLogger("own"), logging.FileHandler(settings["log"])
+
+    def method(X, y):
+        logger.warning("fitted")
+        return list(X)[: settings["size"]]
+
+    with closing(handler):
+        logger.addHandler(handler)
+        fits = [cached(method) for _ in range(3)]
+        logger.removeHandler(handler)
+    assert fits == [REPS, 2, 2]
 
 
 class Forgetful:

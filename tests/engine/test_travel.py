@@ -17,18 +17,28 @@ KEPT = 1
 HELPER = """
 import dataclasses
 LIMIT = {}
-OPTIONS = {{"extra": 0}}
+OPTIONS, LATER = {{"extra": 0}}, None
 CACHE, OVERRIDES, RULES = {{}}, {{}}, [lambda: 1]
-CONFIG = dataclasses.make_dataclass("Config", ["level"])(1)
+CONFIG = dataclasses.make_dataclass("Config", ["level", "calls"])(1, 0)
 
 def count():
-    OVERRIDES, RULES, CONFIG
+    OVERRIDES, RULES, CONFIG, LATER
     return LIMIT + OPTIONS["extra"]
 
 class Selector:
     def __call__(self, X, y):
         CACHE[len(X)] = count()
         return list(X.columns[: count()])
+
+class Counting(Selector):
+    fits, sizes, log = 0, {{}}, []
+
+    def __call__(self, X, y):
+        CONFIG.calls += 1
+        type(self).fits += 1
+        self.sizes[len(X)] = 1
+        self.log.append(1)
+        return super().__call__(X, y)
 """
 
 
@@ -142,8 +152,9 @@ def test_workers_have_an_edited_module_as_it_now_is(sizes, helper):
     assert sizes(helper("1 + 2", "there").Selector()) == ({3}, [])
 
 
-def test_a_cache_that_has_filled_in_process_is_no_obstacle(sizes, helper, design):
-    selector = helper(1).Selector()
+@pytest.mark.parametrize("kind", ["Selector", "Counting"])
+def test_a_cache_or_a_count_that_has_grown_in_process_is_no_obstacle(sizes, helper, design, kind):
+    selector = getattr(helper(1), kind)()
     ms.Study(selector, design).replay(0)
     assert sizes(selector) == ({1}, [])
 
@@ -162,12 +173,13 @@ def test_an_assignment_in_a_module_is_noticed_even_if_no_result_shows_it(
 
 
 @pytest.mark.parametrize(
-    "change", ["OVERRIDES['level'] = 2", "RULES[0] = lambda: 2", "CONFIG.level = 2"]
+    "change",
+    ["OVERRIDES['level'] = 2", "RULES[0] = lambda: 2", "CONFIG.level = 2", "LATER = CONFIG"],
 )
 def test_a_setting_that_was_changed_in_place_is_noticed(sizes, helper, change):
     module = helper(1)
     exec(change, vars(module))
-    _, [note] = sizes(module.Selector())
+    _, [note] = sizes(module.Counting())
     assert f"own_helper.{change[:5]}" in note
 
 

@@ -270,3 +270,27 @@ def test_a_number_in_a_formula_is_a_column_only_in_quotes(read):
 
     fit = read(method, ms.Design(covariates, {"1": 1.0}, 50))
     assert list(fit.pvalues.values()) == fit.model.pvalues.tolist()[1:]
+
+
+def test_settings_that_were_added_to_an_estimator_are_not_taken_for_a_fit(read, normal):
+    class Voting:
+        def __init__(self):
+            self.forced, self.votes = [], {}
+
+        def force(self, name):
+            self.forced.append(name)
+            return self
+
+        def fit(self, X, y):
+            self._count()
+            return self.forced
+
+        def _count(self):
+            for name in self.forced:
+                self.votes[name] = self.votes.get(name, 0) + 1
+
+    estimator = Voting().force("x2")
+    assert read(estimator, normal).selected == {"x2"}
+    estimator.fit(None, None)
+    with pytest.raises(InputError, match=r"fitted before \(it has votes\)"):
+        read(estimator, normal)

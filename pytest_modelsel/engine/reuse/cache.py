@@ -1,6 +1,5 @@
 """Replications on disk, reused for as long as nothing that they depend on has changed."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -75,6 +74,8 @@ class Cache:
         self._entries: dict[int, dict[str, Any]] = {}
         self._history = _histories.setdefault(task.method, _History())
         self._written = 0
+        #: The digest of each file that the code names, until the next fit has ended.
+        self._named: dict[str, str] = {}
         #: None if the cache cannot be used.
         self.file: Path | None = None
         with self._unless_the_disk_fails():
@@ -138,6 +139,7 @@ class Cache:
 
     def put(self, r: int, done: Replication, asked: Sequence[Fact]) -> None:
         """Store those of these facts that are new."""
+        self._note_outputs()
         if self.file is None or not done.repeatable:
             return
         known, new = self._entries.get(r, {}).get("facts", ()), {}
@@ -149,10 +151,7 @@ class Cache:
         if not new:
             return
         self._written += 1
-        opened = self._history.opened
-        written = {os.path.abspath(file) for file in opened if opened[file]}
-        read = (file for file in opened if os.path.abspath(file) not in written)
-        inputs = {file: files.digest_of(file) for file in read}
+        inputs = {file: files.digest_of(file) for file in files.only_read(self._history.opened)}
         entry = {"r": r, "facts": new, "warnings": done.warnings, "remarks": done.remarks}
         with self._unless_the_disk_fails():
             if not journal.append(self.file, entry | {"files": inputs}):
@@ -215,6 +214,14 @@ class Cache:
             self._history.searched.add(found.digest)
             for file in files.named(found.texts, found.folders):
                 self._history.opened.setdefault(file, False)
+                self._named[file] = files.digest_of(file)
+
+    def _note_outputs(self) -> None:
+        """A fit may write to a file that Python does not open meanwhile, as a logger does."""
+        for file, before in self._named.items():
+            if files.digest_of(file) != before:
+                self._history.opened[file] = True
+        self._named.clear()
 
     def _refitted(self, reason: str) -> None:
         self._history.refitted[self.file] = reason

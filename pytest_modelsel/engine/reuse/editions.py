@@ -31,13 +31,17 @@ class Editions:
             yield
         finally:
             self._asked = None
-            self._digests.update({p: None for p in asked if _digest(p) != self._digests[p]})
+            for part in asked:
+                if _digest(part) != self._digests[part]:
+                    self._digests[part] = None
 
     def of(self, part: Hashable) -> int:
         """How often it has changed, up to the start of the latest question that involved it."""
-        if self._asked is not None and part not in self._asked and self._digests.get(part, True):
+        is_followed = self._digests.get(part, "") is not None
+        if is_followed and self._asked is not None and part not in self._asked:
             now = _digest(part)
-            self._changes[part] += self._digests.get(part, now) != now
+            if self._digests.get(part, now) != now:
+                self._changes[part] += 1
             self._digests[part] = now
             self._asked.add(part)
         return self._changes[part]

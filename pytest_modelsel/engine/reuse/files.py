@@ -88,6 +88,12 @@ def opened(files: dict[str, bool]) -> Iterator[None]:
         _watches.pop()
 
 
+def only_read(files: dict[str, bool]) -> list[str]:
+    """Those of the files noted by `opened` that were not written, under any of their names."""
+    written = {os.path.abspath(file) for file, is_written in files.items() if is_written}
+    return [file for file in files if os.path.abspath(file) not in written]
+
+
 @cache
 def _start_listening() -> None:
     sys.addaudithook(_listen)  # Python cannot remove it again

@@ -27,9 +27,9 @@ import numpy as np
 
 from pytest_modelsel.designs.truth import Truth
 from pytest_modelsel.engine.reuse.files import digest_of, source_of
-from pytest_modelsel.engine.reuse.names import Dotted, names_in
 from pytest_modelsel.engine.user_modules import file_of, is_test, is_users
 from pytest_modelsel.fits.r.method import R
+from pytest_modelsel.names import Dotted, names_in
 
 _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes, type(...), range})
 _LOCKS = type(threading.Lock()), type(threading.RLock())
@@ -70,7 +70,7 @@ class Fingerprint:
     assigned : set
         The variables that the code assigns, each as the id of its scope and its name.
     filled : set
-        The names of those to which it adds items.
+        The names of the variables and attributes to which it adds.
     definitions : mapping
         The values reached in the user's modules, by module and name.
     in_formulas : mapping

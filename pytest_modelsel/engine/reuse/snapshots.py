@@ -19,8 +19,8 @@ from typing import Any
 import cloudpickle
 
 from pytest_modelsel.designs.design import Dataset
-from pytest_modelsel.engine.reuse.names import names_in
 from pytest_modelsel.engine.user_modules import is_users
+from pytest_modelsel.names import names_in
 
 #: The memory, in bytes, for the fits of one study.
 FITS_BUDGET = 150_000_000

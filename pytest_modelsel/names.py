@@ -1,6 +1,7 @@
 """The names outside itself that a piece of code uses."""
 
 import dis
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 from types import CodeType
@@ -21,7 +22,7 @@ class Names(NamedTuple):
     globals: tuple[Dotted, ...]
     enclosed: tuple[Dotted, ...]
     assigned: tuple[str, ...]
-    #: The names to which it adds items.
+    #: The variables and attributes to which it adds: an item, or with ``+=``.
     filled: tuple[str, ...]
     #: The module, the names taken from it, and the number of leading dots.
     imports: tuple[tuple[str, tuple[str, ...], int], ...]
@@ -33,17 +34,14 @@ def names_in(code: CodeType) -> Names:
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     read_globals: list[Dotted] = []
     enclosed: list[Dotted] = []
-    filled: list[str] = []
+    filled = list(_filled(steps))
     assigned, imports = [], []
-    item_stores = {_start(step) for step in steps if step.opname == "STORE_SUBSCR"}
     for i, step in enumerate(steps):
         if step.opname in _GLOBAL + _ENCLOSED:
             following = (steps[k] for k in range(i + 1, len(steps)))
             attributes = takewhile(lambda later: later.opname in _ATTRIBUTE, following)
             dotted = step.argval, *(attribute.argval for attribute in attributes)
             (read_globals if step.opname in _GLOBAL else enclosed).append(dotted)
-            if _start(step) in item_stores or _ADDING.intersection(dotted[1:]):
-                filled += dotted
             if steps[i + len(dotted)].opname == "STORE_ATTR":
                 assigned.append(step.argval)
         elif step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
@@ -63,6 +61,17 @@ def names_in(code: CodeType) -> Names:
         tuple(dict.fromkeys(filled)),
         tuple(dict.fromkeys(imports)),
     )
+
+
+def _filled(steps: list[dis.Instruction]) -> Iterator[str]:
+    item_stores = {_start(step) for step in steps if step.opname == "STORE_SUBSCR"}
+    for before, step, after in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname in _GLOBAL + _ENCLOSED + _ATTRIBUTE:
+            gets_item = _start(step) in item_stores
+            calls_adding = after.opname in _ATTRIBUTE and after.argval in _ADDING
+            is_augmented = step.opname == "LOAD_ATTR" and before.opname == "COPY"  # a.b += 1
+            if gets_item or calls_adding or is_augmented:
+                yield step.argval
 
 
 def _start(step: dis.Instruction) -> object:
