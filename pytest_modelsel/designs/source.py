@@ -91,8 +91,9 @@ def _with_values(node: ast.Lambda, function: FunctionType) -> str:
     rebound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
     rebound |= {each.arg for each in inner if isinstance(each, ast.arg)}
     for name in names:
-        value = enclosed.get(name.id, function)
-        if name.id not in rebound and value is not function and (text := _exact(value)):
+        if name.id in rebound or enclosed.get(name.id, function) is function:
+            continue  # it is the lambda's own, or a global, or the function itself
+        if text := _exact(enclosed[name.id]):
             name.id = f"({text})" if text.startswith(("-", "lambda")) else text
     node.args.defaults = [ast.Name(_exact(x) or code(x)) for x in function.__defaults__ or ()]
     for k, argument in enumerate(node.args.kwonlyargs):

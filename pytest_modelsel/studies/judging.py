@@ -218,8 +218,8 @@ class _Judge:
         if self._baselines and uses_baseline(claim.measure):
             seed, saved = self._baselines(simulation)
             sampling = replace(sampling, seed=seed, saved=saved)
-        margins = filter(None, (claim.low, claim.high, claim.slack))
-        sampling = replace(sampling, margin=min(map(abs, margins)))
+        margins = [abs(x) for x in (claim.low, claim.high, claim.slack) if x != 0]
+        sampling = replace(sampling, margin=min(margins))
         return Trial(claim, simulation, sampling, among)
 
     def _series_on(self, sampling: Sampling, position: int) -> list[Series]:

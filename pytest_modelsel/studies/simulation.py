@@ -157,7 +157,8 @@ class Simulation:
         """Replications from `first` on: by default of the study's own method, design and seed."""
         method = self.method if rival is None else self.setup.rival(rival)
         design, seed = design or self.design, self.place(0, seed).seed
-        if (key := (method, self.setup.editions.of(method), design, seed, first)) not in self._runs:
+        key = method, self.setup.editions.of(method), design, seed, first
+        if key not in self._runs:
             is_own = rival is None and design is self.design and not first
             noted = self.setup.noted(design) if is_own else ()
             self._runs[key] = Runs(
@@ -183,8 +184,9 @@ class Simulation:
             start, is_rival = self.place(sampling.first, sampling.seed), rival is not None
             tolerant = sampling.tolerant and (sampling.tolerates_rivals or not is_rival)
             measured = Measured(measure, runs, start, tolerant, sampling.optional, is_rival)
-            for fact in filter(is_users_fact, measured.scorer.facts) if measure.is_users else ():
-                self._drop_if_changed(runs, fact)
+            if measure.is_users:
+                for fact in filter(is_users_fact, measured.scorer.facts):
+                    self._drop_if_changed(runs, fact)
             return measured
         parts = []
         for side in measure.sides:

@@ -110,7 +110,8 @@ class Attributes:
         names = list(self._inputs)
         if not self._steps:  # a subclass may have reordered the columns
             own = _labels(self._last, names)
-            return own if own != _numbered(own) and set(own) == set(names) else names
+            is_reordering = set(own) == set(names) and own != _numbered(own)
+            return own if is_reordering else names
         try:
             for step in self._steps:
                 variable = dict(zip(_labels(step, names), names, strict=True))

@@ -77,7 +77,8 @@ def _of_matrix(model: Any, exog: Floats, labels: list[str], data: Dataset) -> Co
     named = isinstance(model.data.orig_exog, pd.DataFrame | pd.Series)
     guesses: list[Sequence[Any]] = [labels if named else [None] * len(exog)]
     if 0 <= len(exog) - len(data.columns) <= 1:  # it may be all of X, and a constant
-        guesses += [[None, *data.columns][-len(exog) :], [*data.columns, None][: len(exog)]]
+        constant = [None] * (len(exog) - len(data.columns))
+        guesses += [[*constant, *data.columns], [*data.columns, *constant]]
     for block in _rows(model, exog, guesses, data):
         if all(found := _readings(exog, labels if named else None, block, data)):
             break
@@ -268,6 +269,6 @@ def _name_finder(labels: Sequence[Hashable]) -> Callable[[str], set[str]]:
     a number is one only in quotes.
     """
     ordered = sorted(map(str, labels), key=lambda x: (-len(x), x))
-    names = "|".join("(?<=['\"`])" * x.isdigit() + re.escape(x) for x in ordered)
+    names = "|".join(f"(?<=['\"`]){x}" if x.isdigit() else re.escape(x) for x in ordered)
     pattern = re.compile(rf"\[T\.[^\]]*\]|(?<![\w.])({names})(?![\w(]|\s*=[^=])")
     return lambda text: set(pattern.findall(text))
