@@ -356,3 +356,11 @@ def test_an_estimator_may_have_steps_that_are_no_pipeline(read, normal):
     method = Counts(False)
     method.steps = [10, 20]
     assert read(method, normal.replace(family="poisson")).selected == set(normal.variables)
+
+
+def test_a_curve_is_whole_when_the_table_is_too_wide_to_ask_for_it_at_once(probe):
+    design = ms.Design(ms.covariates.normal(4000), {"x1": 1.0}, n=25)
+    fit = probe(lambda X: np.sin(X["x1"]) * np.exp(X["x2"]), design)
+    curve, factor = fit.curve("x1"), np.exp(design.draw().X["x2"][:20]).mean()
+    expected = factor * np.sin(curve.grid)
+    assert curve.values == pytest.approx(expected - expected.mean())

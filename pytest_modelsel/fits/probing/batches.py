@@ -20,7 +20,8 @@ class Batches:
     """Calls a prediction function. The first block that it is given must be the training rows.
 
     Each call is filled up with a few training rows, which also shows whether they are always
-    predicted alike: `jitter` is the largest difference seen.
+    predicted alike: `jitter` is the largest difference seen. Once it no longer `watches` for that,
+    a call that needs no filling gets none.
     """
 
     def __init__(self, predict: Callable[[Floats], Floats], rows: Floats) -> None:
@@ -28,7 +29,7 @@ class Batches:
         self._repeated = np.arange(2 * _GROUP) % rows.shape[1]
         self._filler = rows.take(self._repeated, axis=1)
         self._expected: Floats | None = None
-        self.jitter = 0.0
+        self.jitter, self.watches = 0.0, True
 
     def each(self, blocks: Iterable[Floats], most: int = CELLS) -> Iterator[Floats]:
         """The predictions for each block, in as few calls of `most` numbers as will do."""
@@ -47,7 +48,7 @@ class Batches:
         parts, stop = [], 0
         for block in batch:
             parts.append(slice(stop, stop := stop + block.shape[1]))
-        extra = _GROUP + -stop % _GROUP
+        extra = _GROUP * self.watches + -stop % _GROUP
         predictions = self._predict(np.concatenate([*batch, self._filler[:, :extra]], axis=1))
         if self._expected is None:
             self._expected = predictions[self._repeated]

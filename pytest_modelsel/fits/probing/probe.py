@@ -8,27 +8,27 @@ in every row.
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from pytest_modelsel.arrays import Floats, Indices, Mask
 from pytest_modelsel.errors import FitError, ModelselError, UnanswerableError
+from pytest_modelsel.fits.probing import layouts
 from pytest_modelsel.fits.probing.batches import CELLS, Batches
 from pytest_modelsel.fits.probing.dummies import Dummies
+from pytest_modelsel.fits.probing.layouts import SAMPLE_ROWS
 from pytest_modelsel.fits.probing.rounding import EPS64, Sizes, rounding_noise
 from pytest_modelsel.fits.probing.scales import Scale, chords
 from pytest_modelsel.fits.probing.search import moving_columns
 
-_SAMPLE_ROWS = 200
-_SWAPPED_PAIRS = 50
 _DEPENDENCE_ROWS = 20
 _MISSING_TRADES = 8
 _EARLY_CURVES = 8
 _FEW_COLUMNS = 8
 
 #: Curves take many rows, and calls of this size stay in the processor's cache.
-_CURVE_CELLS = 700_000
+_CURVE_CELLS = 640_000
 
 #: How many ranks a value is moved, to find points at which predictions are not censored.
 _LADDER = np.array([-64, -16, -4, -1, 0, 1, 4, 16, 64])
@@ -117,6 +117,7 @@ class Probe:
             if scale.censored:
                 self._climb()
             self.additive = self._confirm({}, thoroughly=True)
+        batches.watches = False
         if self._rounding > _COARSE * sizes.spread and (self.used & ~self._binary).any():
             self.shapeless = FitError(
                 f"The model seems to predict in float32, whose rounding near {self._size:.3g} "
@@ -154,8 +155,8 @@ class Probe:
             return True
         # Each incomplete row trades values with several filled ones.
         a = self.where_missing.rows.repeat(_MISSING_TRADES, axis=1)
-        b = self.rows.take(np.resize(_shuffle(self.rows.shape[1]), a.shape[1]), axis=1)
-        trade = _coins(*a.shape).copy()
+        b = self.rows.take(np.resize(layouts.shuffle(self.rows.shape[1]), a.shape[1]), axis=1)
+        trade = layouts.coins(*a.shape).copy()
         trade[self.dummies.linked] = False
         four = list(self.each([np.where(trade, b, a), np.where(trade, a, b), a, b]))
         return self._keep_their_sum(*four)
@@ -177,7 +178,7 @@ class Probe:
 
     def row_curves(self, j: int, x: Floats) -> Iterator[Floats]:
         """A column's effect along each of the first training rows, a few rows at a time."""
-        for part in (slice(_DEPENDENCE_ROWS), slice(_DEPENDENCE_ROWS, _SAMPLE_ROWS)):
+        for part in (slice(_DEPENDENCE_ROWS), slice(_DEPENDENCE_ROWS, SAMPLE_ROWS)):
             if (bases := self.rows[:, part]).size:
                 yield from map(self.scale.drawn, self._along(bases, {j: x}))
 
@@ -193,13 +194,12 @@ class Probe:
 
     def _along(self, bases: Floats, points: Mapping[int, Floats]) -> Iterator[Floats]:
         """For each column, the predictions at its points: one curve for each base row."""
-        n, longest = bases.shape[1], max(map(len, points.values()), default=1)
-        width = max(_CURVE_CELLS // (len(bases) * longest), 1)
-        starts = range(0, n, width)
-        blocks = (_moved(bases[:, k : k + width], j, x) for j, x in points.items() for k in starts)
+        n, width = bases.shape[1], max(_CURVE_CELLS // len(bases), 1)
+        parts = {j: layouts.parts(n, len(x), width) for j, x in points.items()}
+        blocks = (layouts.moved(bases[:, k], j, points[j][m]) for j in parts for k, m in parts[j])
         predictions = self.each(blocks, _CURVE_CELLS)
-        for _ in points:
-            yield np.concatenate([next(predictions) for _ in starts]).reshape(n, -1)
+        for of_column in parts.values():
+            yield np.concatenate([next(predictions) for _ in of_column]).reshape(n, -1)
 
     def _sweep(self, sparse: list[int]) -> bool:
         """Classify the columns at one base row. Returns whether any curve has flat stretches."""
@@ -207,8 +207,8 @@ class Probe:
         p, points = len(rows), 9 if len(rows) <= 100 else 3
         # Only values that occur, since a model may know a column by its levels; but a continuous
         # column that happens to have just two could not show a bend on those.
-        sample = np.sort(rows[:, :_SAMPLE_ROWS])
-        x = sample.take(_ranks(sample.shape[1], points), axis=1)
+        sample = np.sort(rows[:, :SAMPLE_ROWS])
+        x = sample.take(layouts.ranks(sample.shape[1], points), axis=1)
         x[:, :1], x[:, -1:] = low, high
         for j in sparse:
             x[j] = np.linspace(x[j, 0], x[j, -1], points)
@@ -263,21 +263,21 @@ class Probe:
     def _confirm(self, grids: Mapping[int, Floats], thoroughly: bool = False) -> bool:
         """Test on the training rows that the model is additive, with the columns as classified."""
         rows, fitted, mixed = self.rows, self.fitted, self.dummies.mixed
-        donors = rows.take(_shuffle(rows.shape[1]), axis=1)
+        donors = rows.take(layouts.shuffle(rows.shape[1]), axis=1)
         blocks = [mixed(rows, donors, ~self.used)]
         curved = np.count_nonzero(self.curved)
         if curved:
-            few = slice(_SAMPLE_ROWS)
+            few = slice(SAMPLE_ROWS)
             blocks.append(mixed(rows[:, few], donors[:, few], self.used & ~self.curved))
         if curved > 1:
             # In an additive model, two rows that trade some of their values keep their sum.
-            first, second = _partners(rows.shape[1], thoroughly)
+            first, second = layouts.partners(rows.shape[1], thoroughly)
             trade = np.zeros((len(rows), len(first)), dtype=bool)
-            trade[self.curved] = _coins(curved, len(first))
+            trade[self.curved] = layouts.coins(curved, len(first))
             a, b = rows[:, first], rows[:, second]
             blocks += [np.where(trade, b, a), np.where(trade, a, b)]
         tests = len(blocks)
-        blocks += [_moved(self._base, j, grid) for j, grid in grids.items()]
+        blocks += [layouts.moved(self._base, j, grid) for j, grid in grids.items()]
         predictions = list(self.each(blocks))
         for (j, grid), values in zip(grids.items(), predictions[tests:], strict=True):
             self._early[j] = grid, values
@@ -382,39 +382,3 @@ class Probe:
                 "scales, and draw nothing. Or state ms.Fit(selected=..., nonlinear=...).",
             )
         self.threshold = max(self.threshold, 4 * self._batches.jitter)
-
-
-def _moved(bases: Floats, j: int, x: Floats) -> Floats:
-    """Each base row in turn, with column j at each of the points."""
-    block = bases.repeat(len(x), axis=1)
-    block[j].reshape(-1, len(x))[:] = x
-    return block
-
-
-@lru_cache(maxsize=16)
-def _partners(n: int, thoroughly: bool) -> tuple[Indices, Indices]:
-    """Pairs of rows: a few, or several for each of the first rows."""
-    if not thoroughly:
-        m = min(n // 2, _SWAPPED_PAIRS)
-        return np.arange(m), np.arange(m, 2 * m)
-    m = min(n, _SAMPLE_ROWS)
-    return np.tile(np.arange(m), 2), np.append(_shuffle(m), _shuffle(m)[_shuffle(m)])
-
-
-@lru_cache(maxsize=16)
-def _ranks(n: int, points: int) -> Indices:
-    return np.linspace(0, n - 1, points).round().astype(np.intp)
-
-
-@lru_cache(maxsize=16)
-def _shuffle(n: int) -> Indices:
-    """A fixed permutation that leaves no row in its place."""
-    cycle = np.random.default_rng(0).permutation(n)
-    donors = np.empty(n, dtype=np.intp)
-    donors[cycle] = np.roll(cycle, 1)
-    return donors
-
-
-@lru_cache(maxsize=16)
-def _coins(p: int, m: int) -> Mask:
-    return np.random.default_rng(0).random((p, m)) < 0.5
