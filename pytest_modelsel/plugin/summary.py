@@ -18,6 +18,8 @@ _COLOURS = {"pass": "green", "fail": "red", "undecided": "yellow"}
 
 _LONGEST_ERROR = 4000
 
+_BROKEN_OFF = (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR)
+
 
 @dataclass
 class _Result:
@@ -39,6 +41,7 @@ class Summary:
         self._failed_elsewhere: set[str] = set()
         self._unwritten: dict[Path, str] = {}
         self._page: Page | None = None
+        self._interrupted = False
 
     def pytest_report_header(self) -> list[str]:
         seed = self._options.random_seed
@@ -59,10 +62,12 @@ class Summary:
         elif report.failed:
             self._failed_elsewhere.add(report.nodeid)
 
+    # Only a test's last run counts. In a rerun, subtests report before the setup does.
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._results.pop(nodeid, None)
+        self._failed_elsewhere.discard(nodeid)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "setup":  # only a test's last run counts
-            self._results.pop(report.nodeid, None)
-            self._failed_elsewhere.discard(report.nodeid)
         parcel = getattr(report, "modelsel", None)
         if parcel is None and report.nodeid not in self._results:
             if report.failed:
@@ -82,12 +87,16 @@ class Summary:
             self._end(result)
             self._write_reports(finished=False)
 
+    def pytest_keyboard_interrupt(self) -> None:
+        self._interrupted = True  # by pytest.exit too, whose code may be 0
+
     # First, since the JUnit file is written in this hook too.
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for result in self._results.values():
             self._end(result)
-        self._write_reports(finished=session.exitstatus != pytest.ExitCode.INTERRUPTED)
+        stopped = self._interrupted or session.shouldfail or session.exitstatus in _BROKEN_OFF
+        self._write_reports(finished=not stopped)
         if self._results:
             from pytest_modelsel.plugin import junit
 
@@ -181,6 +190,7 @@ def _error(report: pytest.TestReport | pytest.CollectReport) -> str:
     """The exception's own words; of a failure without one, the end of what pytest prints."""
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is None:
-        return report.longreprtext[-_LONGEST_ERROR:]
+        # Not longreprtext, which under xdist begins with a line about the worker.
+        return str(report.longrepr).strip()[-_LONGEST_ERROR:]
     message = re.sub(r" at 0x[0-9a-fA-F]+", "", crash.message)  # so that equal runs read alike
     return message[:_LONGEST_ERROR].removeprefix("Failed: ")

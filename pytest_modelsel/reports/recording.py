@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.errors import InputError, interrupts
 from pytest_modelsel.measures.claims import Claim
+from pytest_modelsel.measures.failure import failures
 from pytest_modelsel.measures.quantity import Quantity
 from pytest_modelsel.records import Estimated, Record
 from pytest_modelsel.reports.data.detail import detail_of_estimates
@@ -20,8 +21,22 @@ def with_suggestions(record: Record, experiment: Experiment, claims: Sequence[Cl
     """The record, with claims that the method would meet."""
     if suggestions := suggesting.suggest(experiment, claims):
         return replace(record, suggestions=suggestions)
-    note = "no claim is sure to pass within the replications allowed"
-    return replace(record, notes=[*record.notes, note])
+    return replace(record, notes=[*record.notes, _why_no_suggestion(experiment)])
+
+
+def _why_no_suggestion(experiment: Experiment) -> str:
+    reps = experiment.settings.reps or suggesting.SUGGESTING_REPS
+    for simulation in map(experiment.at, range(len(experiment.grid))):
+        # One replication clears most designs, of which a search may have fitted only a few.
+        if simulation.survey([failures], 1)[0].first_failure:
+            (series,) = simulation.survey([failures], reps)
+            if series.array().all():
+                where = f" of {simulation.code}" if simulation.code else ""
+                return (
+                    f"no claim can be suggested, since the method failed in all {reps} "
+                    f"replications{where}; {series.first_failure}"
+                )
+    return "no claim is sure to pass within the replications allowed"
 
 
 def first_suggestions(experiment: Experiment, for_page: bool) -> Record:

@@ -2,13 +2,15 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from pytest_modelsel.designs.source import code
 from pytest_modelsel.engine.replication import checksum
 from pytest_modelsel.fits.method import Method
+from pytest_modelsel.fits.r import session
+from pytest_modelsel.fits.r.method import R
 from pytest_modelsel.records import Record
 from pytest_modelsel.records.detail import Detail, Findings
 from pytest_modelsel.reports.data.facts import Noted
@@ -56,9 +58,14 @@ def _detail(experiment: Experiment, found: list[Findings]) -> Detail:
         has_fixed_reps=settings.reps is not None,
         tolerance=settings.tolerance,
         clip=bool(settings.clip),
-        versions=versions(),
+        versions=versions() | (_r_version() if isinstance(experiment.method.given, R) else {}),
         findings=found,
     )
+
+
+@cache
+def _r_version() -> dict[str, str]:
+    return {"R": session.call("installation")[0].removeprefix("R ").removeprefix("version ")}
 
 
 def method_name(method: Method) -> str:
