@@ -131,3 +131,18 @@ def test_ctrl_c_stops_the_run_and_leaves_no_process(hanging, log):
     for process in family:
         (log.folder / f"{process.pid}.calls").touch()
     assert not log.survivors()
+
+
+def test_the_run_does_not_wait_for_idle_processes_that_a_method_started(pytester, hanging, log):
+    hanging(
+        "import joblib, multiprocessing",
+        "def nests(X, y):  # as an estimator with n_jobs=2 does\n"
+        "    if multiprocessing.parent_process():\n"
+        "        [pid] = joblib.Parallel(2)([joblib.delayed(os.getpid)()])\n"
+        f"        pathlib.Path({str(log.folder)!r}, f'{{pid}}.calls').touch()\n"
+        "    return []",
+        "def test_it(): ms.Study(nests, ms.designs.davey(), jobs=2, reps=2).values(ms.type1)",
+    )
+    pytester.runpytest_subprocess(timeout=60).assert_outcomes(passed=1)
+    assert log.workers()
+    assert not log.survivors()

@@ -3,6 +3,7 @@
 The guard is a process, since a thread cannot act while a compiled loop holds the interpreter.
 """
 
+import multiprocessing.util
 import os
 import signal
 import subprocess
@@ -18,6 +19,14 @@ def start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     command = [sys.executable, "-P", __file__, str(parent), str(os.getpid())]
     psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    multiprocessing.util.Finalize(None, _end_children, exitpriority=0)
+
+
+def _end_children() -> None:
+    """An exiting worker would wait minutes for the idle processes of an estimator's `n_jobs`."""
+    for child in multiprocessing.active_children():
+        with suppress(psutil.NoSuchProcess):
+            kill_tree(psutil.Process(child.pid))
 
 
 def kill_tree(process: psutil.Process) -> None:
