@@ -162,7 +162,8 @@ def headline(error: str) -> str:
     """The line that says most about an error: of a traceback, the one that names the exception."""
     lines = error.strip().splitlines() or [""]
     marked = [line for line in lines if line.startswith("E   ")]
-    is_traceback = marked and not lines[0].startswith("E   ") and ": in " in error
+    has_places = ": in " in error or error.startswith("file ")  # the second, for a missing fixture
+    is_traceback = marked and has_places and not lines[0].startswith("E   ")
     return marked[0].removeprefix("E").strip() if is_traceback else lines[0]
 
 

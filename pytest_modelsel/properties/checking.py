@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from pytest_modelsel import usage
 from pytest_modelsel.arguments import between, one_of, whole
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import FAMILIES
@@ -153,6 +154,7 @@ def agrees(
 def _run(method: Any, reference: Any, invariance: Invariance, options: _Options, call: str) -> None:
     """`call` is how the call that gives the same failure again begins."""
     __tracebackhide__ = True
+    usage.current()  # so that a failure is named in the reports
     settings = Settings(
         seed=options.seed,
         tolerance=options.tolerance,

@@ -13,6 +13,8 @@ def packed(value: Any) -> Any:
         return {"class": "dict", "items": {key: packed(item) for key, item in value.items()}}
     if isinstance(value, list):
         return [item if type(item) is float else packed(item) for item in value]
+    if isinstance(value, str):  # xdist cannot send a lone surrogate, as in a file's name
+        return value.encode(errors="backslashreplace").decode()
     return float(value) if isinstance(value, float) else value  # NumPy's floats do not travel
 
 

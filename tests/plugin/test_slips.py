@@ -202,6 +202,8 @@ FAILING = """
     @pytest.fixture
     def lacking(): raise OSError("no data")
     def test_setup(lacking, modelsel): pass
+    def test_property(): ms.properties.check(lambda X, y: [X.columns[0]], "column_order")
+    def test_no_fixture(absent, modelsel): pass
     def test_unrelated(): assert False
 """
 
@@ -209,7 +211,8 @@ FAILING = """
 @pytest.mark.parametrize("options", [[], ["-n1"]], ids=str)
 def test_every_failed_test_that_used_the_plugin_is_named_and_counted(pytester, run, options):
     result = run(FAILING, "--modelsel-json=r.json", "--modelsel-html=r.html", *options)
-    result.stdout.fnmatch_lines(["2 claims passed; 5 tests failed, in *"])
+    result.stdout.fnmatch_lines(["2 claims passed; 7 tests failed, in *"])
+    result.stdout.fnmatch_lines(["*= modelsel =*", "*fixture 'absent' not found*", "2 claims *"])
     failed = json.loads((pytester.path / "r.json").read_text())["failed_tests"]
     causes = {
         "crash": "ZeroDivisionError",
@@ -217,6 +220,8 @@ def test_every_failed_test_that_used_the_plugin_is_named_and_counted(pytester, r
         "xpass": "XPASS",
         "assert": "== 7",
         "setup": "no data",
+        "property": "column_order",
+        "no_fixture": "fixture 'absent' not found",
     }
     assert [each["test"] for each in failed] == [f"test_it.py::test_{name}" for name in causes]
     page = (pytester.path / "r.html").read_text(encoding="utf-8")
@@ -351,3 +356,11 @@ def test_a_replay_command_holds_no_character_that_a_shell_acts_on_between_quotes
     assert by_name.startswith('pytest "test_it.py::test_a[plain word]" ')
     assert len(set(by_key)) == len(live)
     assert all(command.startswith('pytest "test_it.py" --modelsel-test=') for command in by_key)
+
+
+def test_text_that_is_not_unicode_does_not_end_a_run_under_xdist(run):
+    source = r"""
+        def fragile(X, y): raise OSError("no file \udc80")
+        def test_a(modelsel): assert modelsel(fragile, TINY).shows(ms.failures >= 0.5)
+    """
+    run(source, "-n1").assert_outcomes(passed=1)
