@@ -73,19 +73,16 @@ def wide(model) -> Iterator[Row]:
 
 def growth() -> Iterator[Row]:
     """How the cost of reading a depth-3 tree grows from 1,000 to 10,000 columns."""
-    effects, seconds = {f"x{j}": 1.0 for j in range(1, 11)}, {}
-    for p in (1000, 10_000):
-        design = ms.Design(ms.covariates.normal(p), effects, n=100)
-        study = ms.Study(DecisionTreeRegressor(max_depth=3), design)
-        seconds[p] = statistics.median(reading_time(study.replay(r)[1]) for r in range(5))
-    what = "probing a depth-3 tree, n = 100"
-    yield (
-        f"{what}: time at p = 10,000 over that at 1,000",
-        "",
-        seconds[10_000] / seconds[1000],
-        "at most 12",
+    effects, tree = {f"x{j}": 1.0 for j in range(1, 11)}, DecisionTreeRegressor(max_depth=3)
+    small, large = (
+        ms.Study(tree, ms.Design(ms.covariates.normal(p), effects, n=100)) for p in (1000, 10_000)
     )
-    yield f"{what}: MB at p = 10,000", "", reading_memory(study.replay(0)[1]), "at most 500"
+    times = statistics.median(
+        reading_time(large.replay(r)[1]) / reading_time(small.replay(r)[1]) for r in range(9)
+    )
+    what = "probing a depth-3 tree, n = 100"
+    yield f"{what}: time at p = 10,000 over that at 1,000", "", times, "at most 12"
+    yield f"{what}: MB at p = 10,000", "", reading_memory(large.replay(0)[1]), "at most 500"
 
 
 def interactions() -> Iterator[Row]:
