@@ -222,7 +222,7 @@ def memory() -> Iterator[Row]:
     wide = (
         "d = ms.designs.sparse_linear(100, 1000); d.describe(); usual(ms.Study(free, d, reps=20))"
     )
-    for name, code, most in (("20,000 Binder replications", long, 400), ("p = 1,000", wide, 500)):
+    for name, code, most in (("20,000 Binder replications", long, 300), ("p = 1,000", wide, 500)):
         peak = subprocess.check_output([sys.executable, "-c", MEMORY.format(code)])
         yield f"peak MB of the whole process, {name}", "", float(peak), f"under {most}"
 

@@ -126,7 +126,7 @@ class _Change:
     def drift(self, pilot: Callable[[Series], Floats]) -> Drift:
         """The change so far. `pilot` gives other values of the measure, to choose a cap."""
         paired, now, then, moves = self._pairs()
-        identical = not moves.any() and self._has_same_gaps()
+        identical = self.is_identical()
         if self._needs_cap and self._cap is None and not identical:
             values = pilot(self.series)
             support = caps.for_changes(values[~np.isnan(values)])

@@ -21,6 +21,11 @@ def is_estimator(given: Any) -> bool:
     return not isinstance(given, type) and callable(getattr(given, "fit", None))
 
 
+def pipeline_steps(method: Any) -> list[tuple[str, Any]]:
+    """The named steps of a pipeline; none for another method, whatever its `steps` may be."""
+    return list(method.steps) if hasattr(type(method), "named_steps") else []
+
+
 def copied(estimator: Any) -> Any:
     """A deep copy."""
     memo: dict[int, Any] = {}

@@ -25,7 +25,7 @@ from pytest_modelsel.errors import (
 from pytest_modelsel.fits import adapters
 from pytest_modelsel.fits.adapters import estimators
 from pytest_modelsel.fits.adapters.result import Result
-from pytest_modelsel.fits.fresh import copied, is_estimator, unfitted
+from pytest_modelsel.fits.fresh import copied, is_estimator, pipeline_steps, unfitted
 from pytest_modelsel.fits.probing.surface import Settings
 from pytest_modelsel.fits.reading import ReadFit
 from pytest_modelsel.fits.seeding import seed_globals
@@ -203,11 +203,6 @@ def label(method: Any) -> str:
         text = repr(method)
     text = re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
     return text if len(text) <= 200 else f"{text[:197]}..."
-
-
-def pipeline_steps(method: Any) -> list[tuple[str, Any]]:
-    """The named steps of a pipeline; none for another method, whatever its `steps` may be."""
-    return list(method.steps) if hasattr(type(method), "named_steps") else []
 
 
 def _caused_by(error: ModelselError, origin: Exception) -> ModelselError:

@@ -99,7 +99,7 @@ def _relative_risk(fit: ReadFit, data: Dataset) -> float:
         return math.nan
     gap = signal - family.visible(predicted)
     # A baseline hazard, or the thresholds between ordered classes, can take up any constant.
-    if family.survival or (family.classes and not family.probabilities):
+    if family.survival or family.has_ordered_classes:
         gap -= gap.mean()
     return float(_squares(gap, signal).mean() / signal.var(axis=0).mean())
 

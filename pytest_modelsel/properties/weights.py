@@ -9,8 +9,8 @@ import numpy as np
 from pytest_modelsel.arrays import Indices
 from pytest_modelsel.errors import InputError, listing
 from pytest_modelsel.fits.adapters.functions import last_step, prepared
-from pytest_modelsel.fits.fresh import copied, is_estimator
-from pytest_modelsel.fits.method import DatasetMethod, label, pipeline_steps
+from pytest_modelsel.fits.fresh import copied, is_estimator, pipeline_steps
+from pytest_modelsel.fits.method import DatasetMethod, label
 from pytest_modelsel.fits.signatures import parameters
 from pytest_modelsel.properties.answers import Answer
 

@@ -58,6 +58,9 @@ class Trial:
         self.ended = False
         self._monitor: Monitor | None = None
         self._most_stretched = self.most
+        limits = claim.low, claim.high, claim.low - claim.slack, claim.high + claim.slack
+        self._limits = list(filter(math.isfinite, dict.fromkeys(limits)))
+        self._tie = _TIED_DIFFERENCE if isinstance(self.series, Differences) else _TIED
 
     @property
     def is_capped(self) -> bool:
@@ -167,11 +170,8 @@ class Trial:
 
     def _tied(self, value: float) -> float:
         """The limit from which a value differs by rounding alone, or else the value."""
-        question = self.question
-        low, high, slack = question.low, question.high, question.slack
-        close = _TIED_DIFFERENCE if isinstance(self.series, Differences) else _TIED
-        for limit in (low, high, low - slack, high + slack):
-            if math.isclose(value, limit, rel_tol=close):
+        for limit in self._limits:
+            if math.isclose(value, limit, rel_tol=self._tie):
                 return limit
         return value
 
@@ -182,9 +182,8 @@ class Trial:
         knows_best = -math.inf < least <= best < high and not claim.measure.is_users
         if only_from_above and knows_best:
             return least, caps.above_best(best, high)
-        limits = [x for x in (low, claim.low, claim.high, high) if math.isfinite(x)]
         values = pilot(self).array()
-        lower, upper = caps.around(values[~np.isnan(values)], limits)
+        lower, upper = caps.around(values[~np.isnan(values)], self._limits)
         return (least if math.isfinite(least) else lower), (most if math.isfinite(most) else upper)
 
     def _nominal_reps(self) -> int:

@@ -114,6 +114,11 @@ class BaseFamily:
         return martingale_residuals(time, event, prediction)
 
     @property
+    def has_ordered_classes(self) -> bool:
+        """Whether y is a class, and its mean the expected number of the class."""
+        return bool(self.classes) and not self.probabilities
+
+    @property
     def a_response(self) -> str:
         """As in "an ordinal response", for messages."""
         return f"{'an' if self.title[0] in 'aeiou' else 'a'} {self.title} response"

@@ -10,6 +10,7 @@ from pytest_modelsel.arrays import Floats
 from pytest_modelsel.designs.design import Design
 from pytest_modelsel.designs.families import BaseFamily
 from pytest_modelsel.errors import FitError
+from pytest_modelsel.fits.fresh import pipeline_steps
 from pytest_modelsel.fits.signatures import parameters
 from pytest_modelsel.fits.statement import Predictor
 
@@ -37,7 +38,7 @@ def of_mean(model: Any, design: Design) -> Functions:
     mean = probabilities and _from_probabilities(probabilities, _numbers(classes), design)
     if family.identity_link or family.log_link:
         return {"output": margin or mean}
-    if family.classes and not family.probabilities and probabilities:  # ordered classes
+    if family.has_ordered_classes and probabilities:
         return {"mean": mean, "link": _cumulative_logit(probabilities, classes, design.n)}
     if len(classes) > 2 and not family.probabilities:  # a margin for each class is not one link
         return {"mean": mean, "output": margin}
@@ -60,11 +61,11 @@ def last_step(model: Any) -> tuple[list[Any], Any]:
     # Any other model with a best_estimator_ or with steps may mean something else by them.
     if hasattr(model, "cv_results_"):
         model = getattr(model, "best_estimator_", model)
-    if not hasattr(type(model), "named_steps"):
+    if not (steps := pipeline_steps(model)):
         return [], model
-    before, last = last_step(model.steps[-1][1])
+    before, last = last_step(steps[-1][1])
     # Not as a slice, which calls itself unfitted if its last step has nothing to learn.
-    return [step for _, step in model.steps[:-1] if hasattr(step, "transform")] + before, last
+    return [step for _, step in steps[:-1] if hasattr(step, "transform")] + before, last
 
 
 def prepared(steps: list[Any], X: Any) -> Any:
@@ -138,8 +139,8 @@ def _checked_classes(model: Any, family: BaseFamily) -> list[Any]:
     numeric = family.identity_link or family.log_link or family.survival
     if len(classes) > (family.classes or (2 if numeric else np.inf)):
         raise FitError(
-            f"{kind} is a classifier of {len(classes)} classes, and the design has a "
-            f"{family.title} response.",
+            f"{kind} is a classifier of {len(classes)} classes, and the design has "
+            f"{family.a_response}.",
             'Use a model for that response, or a design with family="multinomial".',
         )
     return classes

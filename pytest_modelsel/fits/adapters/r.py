@@ -82,7 +82,7 @@ def _require_mean(predict: Any, data: Dataset) -> None:
     if (means < low).any() or (means > high + 1e-6).any():
         raise FitError(
             f"predict= gives values from {means.min():.3g} to {means.max():.3g}, which cannot be "
-            f"means of a {family.title} response.",
+            f"means of {family.a_response}.",
             'Add type = "response", or give the same function as linear_predictor=. If they are '
             "means, limit them with pmin() and pmax().",
         )

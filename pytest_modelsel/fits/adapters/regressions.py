@@ -103,8 +103,8 @@ def _functions(results: Any, data: Dataset) -> dict[str, _Function]:
     found: dict[str, _Function] = {"mean": ("predict", mean)}
     if hasattr(model, "transform_threshold_params"):  # an ordinal model, which has many means
         # Its thresholds hold its intercept, which only ordered classes can do without.
-        is_ordinal = family.classes and not family.probabilities
-        role = "link" if model.distr.name == "logistic" and is_ordinal else "margin"
+        is_link = model.distr.name == "logistic" and family.has_ordered_classes
+        role = "link" if is_link else "margin"
         if data.design.outputs == 1:
             found[role] = 'predict(which="linpred")', partial(results.predict, which="linpred")
     elif "which" in keywords and np.ndim(results.params) == 1:

@@ -64,8 +64,8 @@ def _neighbours(probe: Probe) -> Indices:
 def _varies(probe: Probe, moved: dict[_Move, Floats], j: int, traded: Floats) -> bool:
     """Whether a column's effect differs between neighbouring rows."""
     low, high, before = moved[j, 0], moved[j, 1], _neighbours(probe)
-    across = _differ(probe, high, low, high[before], low[before])
-    return across or _differ(probe, traded, low, probe.fitted[before], low[before])
+    across = probe.differ(high, low, high[before], low[before])
+    return across or probe.differ(traded, low, probe.fitted[before], low[before])
 
 
 def _failing(
@@ -92,7 +92,7 @@ def _failing(
     return {
         (a[0], b[0])
         for (a, b, among), both in zip(trials, probe.each(blocks()), strict=True)
-        if _differ(probe, both, moved[a][among], moved[b][among], probe.fitted[among])
+        if probe.differ(both, moved[a][among], moved[b][among], probe.fitted[among])
     }
 
 
@@ -113,11 +113,3 @@ def _movable(probe: Probe, a: _Move, b: _Move, among: Indices) -> Indices:
         chosen = np.isin(np.arange(len(rows)), columns)
         valid &= (probe.dummies.mixed(rows, target, chosen) == target)[columns].all(axis=0)
     return among[valid]
-
-
-def _differ(probe: Probe, a: Floats, b: Floats, c: Floats, d: Floats) -> bool:
-    """Whether a - b differs from c - d in some row in which none of them is censored."""
-    gaps = np.abs(a - b - c + d)
-    if probe.scale.censored:
-        gaps = gaps[probe.scale.known(np.array([a, b, c, d])).all(axis=0)]
-    return bool(gaps.max(initial=0) > 2 * probe.noise)

@@ -158,8 +158,12 @@ class Probe:
         b = self.rows.take(np.resize(layouts.shuffle(self.rows.shape[1]), a.shape[1]), axis=1)
         trade = layouts.coins(*a.shape).copy()
         trade[self.dummies.linked] = False
-        four = list(self.each([np.where(trade, b, a), np.where(trade, a, b), a, b]))
-        return self._keep_their_sum(*four)
+        return not self.differ(*self.each([np.where(trade, b, a), a, b, np.where(trade, a, b)]))
+
+    def differ(self, a: Floats, b: Floats, c: Floats, d: Floats) -> bool:
+        """Whether a - b differs from c - d in some row in which none of them is censored."""
+        gaps = self._where_known(a - b - c + d, a, b, c, d)
+        return bool(np.abs(gaps).max(initial=0) > 2 * self.noise)
 
     def effects(self, points: Mapping[int, Floats]) -> dict[int, Floats]:
         """Each column's effect at its points, up to a constant; see also `is_exactly_straight`.
@@ -292,12 +296,7 @@ class Probe:
             return False
         if curved == 1:
             return True
-        return self._keep_their_sum(predictions[2], predictions[3], fitted[first], fitted[second])
-
-    def _keep_their_sum(self, *four: Floats) -> bool:
-        """Whether the predictions for two rows after a trade add up to those before it."""
-        gaps = self._where_known(four[0] + four[1] - four[2] - four[3], *four)
-        return bool(np.abs(gaps).max(initial=0) <= 2 * self.noise)
+        return not self.differ(predictions[2], fitted[first], fitted[second], predictions[3])
 
     def _examine(self) -> None:
         """Send each column that is not known to be curved to both of its ends in every row."""

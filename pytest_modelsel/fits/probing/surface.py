@@ -216,7 +216,7 @@ class Surface:
         if not family.has_link:
             raise ScaleError("the link scale, and the family has none.", "Give ms.Family a link=.")
         remedy = "Return ms.Fit(predict=...) with the mean of y, or ms.Fit(linear_predictor=...)."
-        if family.classes and not family.probabilities:
+        if family.has_ordered_classes:
             remedy = "Return a model with predict_proba, or ms.Fit(linear_predictor=...)."
         elif family.survival:
             remedy = (
