@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -114,7 +114,8 @@ class Claim:
             unused[0].unread -= 1
         return super().__getattribute__(name)
 
-    def __del__(self) -> None:
+    # The default still holds at the exit of Python, when the names of this module are gone.
+    def __del__(self, refusals: Callable[[], int] = refusals) -> None:
         if unused := vars(self).get("_unused"):
             made_in, refusals_before, description = unused
             if refusals() == refusals_before:

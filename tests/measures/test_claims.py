@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -149,3 +151,11 @@ def test_a_measure_without_its_parentheses_is_named():
     with pytest.raises(ms.ClaimError, match=r"Call it, as in rejection\(\)"):
         _ = ms.rejection <= ms.nominal(0.05)
     assert repr(ms.nominal(0.1) >= ms.fdr) == repr(ms.fdr <= ms.nominal(0.1))
+
+
+def test_a_claim_that_outlives_the_package_ends_quietly():
+    code = (
+        "import os, sys, pytest_modelsel as ms; os.kept = ms.type1 <= 0.5;"
+        "sys.held = os, sys.modules[ms.Claim.__module__]"  # so they are cleared, ours first
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
